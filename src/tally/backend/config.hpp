@@ -1,0 +1,30 @@
+// Which vendor code is compiled. Defining TALLY_PORTABLE forces the portable twin of all of it.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#if !defined(TALLY_PORTABLE) && defined(KOKKOS_ENABLE_CUDA)
+#define TALLY_NATIVE_CUDA
+#elif !defined(TALLY_PORTABLE) && defined(KOKKOS_ENABLE_HIP)
+#define TALLY_NATIVE_HIP
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define TALLY_UNROLL _Pragma("unroll")
+#else
+#define TALLY_UNROLL
+#endif
+
+/// Keeps a rare path out of the loop that calls it.
+#define TALLY_COLD __attribute__((noinline))
+
+namespace tally::backend {
+
+/// Whether the compiler was allowed to reorder floating-point arithmetic, as far as it says so.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+inline constexpr bool fast_math = true;
+#else
+inline constexpr bool fast_math = false;
+#endif
+
+}  // namespace tally::backend

@@ -1,0 +1,30 @@
+// What a call throws before it launches anything. Size mistakes throw plain std::invalid_argument.
+#pragma once
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace tally {
+
+/// The named strategy cannot run this problem here. Another strategy can.
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The strategy needs more extra memory than Options::max_bytes allows.
+struct WorkspaceExceeded : Unsupported {
+  using Unsupported::Unsupported;
+};
+
+namespace detail {
+
+template <class Error = std::invalid_argument, class... Parts>
+[[noreturn]] void fail(Parts... parts) {
+  std::ostringstream message;
+  (message << ... << parts);
+  throw Error(message.str());
+}
+
+}  // namespace detail
+}  // namespace tally

@@ -1,0 +1,45 @@
+// The last two arguments of every call, and what a call returns.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "tally/core/workspace.hpp"
+
+namespace tally {
+
+struct Options {
+  /// Memory to reuse. Without it, a call that needs extra memory allocates, fences and frees.
+  Workspace* workspace = nullptr;
+  /// The most extra memory the call may use. The default is the larger of 64 MiB and twice the inputs
+  /// and output together; for a sort, the larger of 16 MiB and 5% of the keys and payload.
+  std::optional<std::size_t> max_bytes = std::nullopt;
+  /// Threads per team, or 0 to let the strategy choose. More than the backend allows is lowered to that.
+  int team_size = 0;
+};
+
+/// What a call did.
+struct Report {
+  std::string_view strategy;  ///< the strategy that ran; for Auto, the one it chose
+  int team_size = 0;          ///< the threads per team, or 0 where it used no teams
+};
+
+// Strategies that several families offer. The others are declared in their own headers.
+struct Auto {
+  static constexpr std::string_view name = "auto";
+};
+struct Exact {
+  static constexpr std::string_view name = "exact";
+};
+struct Serial {
+  static constexpr std::string_view name = "serial";
+};
+struct Atomic {
+  static constexpr std::string_view name = "atomic";
+};
+struct Racy {
+  static constexpr std::string_view name = "racy";
+};
+
+}  // namespace tally

@@ -1,0 +1,26 @@
+// Sizing a team for backend::launch.
+#pragma once
+
+#include <algorithm>
+
+#include "tally/backend/launch.hpp"
+#include "tally/core/context.hpp"
+
+namespace tally::detail {
+
+/// The threads per team: what the caller asked for, or else `on_gpu` on a GPU and one on a host. It is a
+/// whole number of warps and at most `most`, the kernel's launch bound.
+template <class Exec>
+int team_size_for(const Context<Exec>& context, const backend::Limits& limits, int on_gpu,
+                  int most = backend::largest_team) {
+  const int size = context.choose_team_size(on_host<Exec> ? 1 : on_gpu, std::min(limits.team_size, most));
+  return context.report->team_size = static_cast<int>(round_up(size, limits.warp_size));
+}
+
+/// The teams that run at once, given how many share a GPU's multiprocessor.
+template <class Exec>
+int resident_teams(const backend::Limits& limits, int team_size, int per_multiprocessor) {
+  return on_host<Exec> ? std::max(1, limits.processors / team_size) : limits.processors * per_multiprocessor;
+}
+
+}  // namespace tally::detail
