@@ -1,0 +1,72 @@
+// A problem with its sources opened and checked, and every size known.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/common/types.hpp"
+
+namespace tally::app {
+
+/// Numbers of which any slice can be made alone, from any thread.
+class Column {
+ public:
+  virtual ~Column() = default;
+  [[nodiscard]] virtual Size size() const = 0;
+  /// Writes the elements from `first` on into `out`. It cannot fail: the source was checked when opened.
+  virtual void fill(Size first, Span out) const = 0;
+};
+
+using ColumnPtr = std::shared_ptr<const Column>;
+
+/// Particles in a cube of `cells` cells a side, whose nodes are numbered (z * (cells + 1) + y) * (cells + 1) + x.
+/// Particle p makes updates 8 p to 8 p + 7. Bits 0, 1 and 2 of the corner step x, y and z, and the value is
+/// ((wx * wy) * wz) * charge in the problem's type, with w the fraction for a set bit and 1 - fraction otherwise.
+struct Particles {
+  Size cells = 0;
+  ColumnPtr positions;  ///< x, y and z of each particle, in [0, cells), exact in f32
+  ColumnPtr charges;
+};
+
+/// A grid's built-in integrands. With theta = pi i / (dims[0] - 1) and phi = pi + pi j / (dims[1] - 1):
+enum class Function {
+  cos_plus_sin,  ///< cos(theta) + sin(phi); two axes, floating types
+  four_products,  ///< cos or sin of theta times cos or sin of phi; two axes, four components, floating types
+  one,            ///< 1 in every component
+  index_sum,      ///< the sum of the point's indices, plus the component's number
+  last_index,     ///< the point's last index, plus the component's number
+};
+
+struct Inputs {
+  Kind kind = Kind::reduce;
+  Type type = Type::f64;
+  Operation op = Operation::sum;
+  Size size = 0;  ///< elements, grid points, updates or keys
+  int components = 1;
+  ColumnPtr values;  ///< size * components of `type`, component fastest; null for a grid's function
+
+  // scatter
+  ColumnPtr indices;  ///< one that is out of range and to be dropped reads as -1
+  Type index_type = Type::i32;
+  Size bins = 0;
+  Size dropped = 0;
+  int updates_per_element = 1;         ///< 8 for `mesh` and `particles`
+  std::optional<Particles> particles;  ///< set under `fused: true`: the updates are computed on the fly
+
+  // grid
+  std::vector<Size> dims;
+  std::vector<int> keep;  ///< ascending
+  std::optional<Function> function;
+
+  // sort
+  ColumnPtr offsets;  ///< the segments' bounds as i64, ascending and within [0, size]; null for one whole sort
+  bool payload = false;
+
+  /// The output's extents, with a last axis for the components where there are several.
+  [[nodiscard]] std::vector<Size> output_shape() const;
+};
+
+}  // namespace tally::app

@@ -1,0 +1,49 @@
+#include "app/run/device.hpp"
+
+#include "app/run/mix.hpp"
+#include "tally/core/context.hpp"
+
+namespace tally::app {
+
+void copy_bytes(void* to, const void* from, Size bytes, bool to_device, bool from_device) {
+  using OnDevice = Kokkos::View<char*, Exec::memory_space, Kokkos::MemoryUnmanaged>;
+  using OnHost = Kokkos::View<char*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
+  const Exec exec;
+  const auto copy_to = [&](const auto& target) {
+    char* source = const_cast<char*>(static_cast<const char*>(from));
+    if (from_device) {
+      Kokkos::deep_copy(exec, target, OnDevice(source, bytes));
+    } else {
+      Kokkos::deep_copy(exec, target, OnHost(source, bytes));
+    }
+  };
+  if (to_device) {
+    copy_to(OnDevice(static_cast<char*>(to), bytes));
+  } else {
+    copy_to(OnHost(static_cast<char*>(to), bytes));
+  }
+  exec.fence("tally::driver::copy");
+}
+
+std::uint64_t fingerprint(const void* device, Size bytes) {
+  const auto* words = static_cast<const std::uint32_t*>(device);
+  std::uint64_t hash = 0;
+  Kokkos::parallel_reduce(
+      "tally::driver::fingerprint", detail::Range<Exec>(Exec{}, 0, bytes / 4),
+      KOKKOS_LAMBDA(Size i, std::uint64_t & sum) { sum += mix(mix(i) + words[i]); }, hash);
+  return hash;
+}
+
+int host_threads() { return Kokkos::DefaultHostExecutionSpace{}.concurrency(); }
+
+void for_each_part(Size n, const std::function<void(int, Size, Size)>& body) {
+  const Kokkos::DefaultHostExecutionSpace host;
+  const int parts = host_threads();
+  Kokkos::parallel_for("tally::driver::host", Kokkos::RangePolicy(host, 0, parts), [&](Size part) {
+    const detail::Interval mine = detail::share(n, part, parts);
+    body(static_cast<int>(part), mine.begin, mine.end);
+  });
+  host.fence("tally::driver::host");
+}
+
+}  // namespace tally::app

@@ -1,0 +1,22 @@
+// The host's threads, for code that does not otherwise need Kokkos.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "app/data/inputs.hpp"
+
+namespace tally::app {
+
+int host_threads();
+
+/// Calls body(part, begin, end) once for each of host_threads() contiguous parts of [0, n), in parallel.
+void for_each_part(Size n, const std::function<void(int, Size, Size)>& body);
+
+template <class T>
+void fill_in_parallel(const Column& column, Size first, std::span<T> out) {
+  for_each_part(static_cast<Size>(out.size()),
+                [&](int, Size begin, Size end) { column.fill(first + begin, out.subspan(begin, end - begin)); });
+}
+
+}  // namespace tally::app
