@@ -5,6 +5,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace tally::backend {
 
@@ -44,7 +45,13 @@ class PortableTeam {
   // Atomics on scratch.
   template <class T>
   KOKKOS_FUNCTION void add(T* place, T value) const {
-    Kokkos::atomic_add(place, value);
+    if (size() > 1) {
+      Kokkos::atomic_add(place, value);
+    } else if constexpr (std::is_integral_v<T>) {
+      *place = static_cast<T>(static_cast<std::make_unsigned_t<T>>(*place) + value);
+    } else {
+      *place += value;
+    }
   }
   KOKKOS_FUNCTION std::uint32_t fetch_add(std::uint32_t* place, std::uint32_t value) const {
     return Kokkos::atomic_fetch_add(place, value);

@@ -1,4 +1,4 @@
-// Sizing a team for backend::launch.
+// Sizing teams, for backend::launch and for Kokkos::TeamPolicy.
 #pragma once
 
 #include <algorithm>
@@ -21,6 +21,19 @@ int team_size_for(const Context<Exec>& context, const backend::Limits& limits, i
 template <class Exec>
 int resident_teams(const backend::Limits& limits, int team_size, int per_multiprocessor) {
   return on_host<Exec> ? std::max(1, limits.processors / team_size) : limits.processors * per_multiprocessor;
+}
+
+/// Runs a kernel under a Kokkos::TeamPolicy with this much scratch, in league_size(team size) teams.
+template <class Exec, class Kernel, class LeagueSize>
+void launch_policy(const char* label, const Context<Exec>& context, const Kernel& kernel, int on_gpu,
+                   std::size_t scratch, const LeagueSize& league_size) {
+  const auto policy = [&](Size teams, int team_size) {
+    return Kokkos::TeamPolicy<Exec>(context.exec, static_cast<int>(teams), team_size)
+        .set_scratch_size(0, Kokkos::PerTeam(scratch));
+  };
+  const int limit = policy(1, 1).team_size_max(kernel, Kokkos::ParallelForTag{});
+  const int team_size = context.choose_team_size(on_host<Exec> ? 1 : on_gpu, std::min(limit, backend::largest_team));
+  Kokkos::parallel_for(label, policy(league_size(team_size), team_size), kernel);
 }
 
 }  // namespace tally::detail

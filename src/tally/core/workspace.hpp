@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tally/backend/memory.hpp"
+
 namespace tally {
 
 /// Grows to what the calls that use it need, and never shrinks. It serves one call at a time, on the
@@ -21,6 +23,9 @@ class Workspace {
           using Bytes = Kokkos::View<std::byte*, typename Exec::memory_space>;
           auto owner =
               std::make_shared<Bytes>(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "tally::workspace"), bytes);
+          if constexpr (std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>) {
+            backend::prefer_huge_pages(owner->data(), bytes);
+          }
           return std::shared_ptr<std::byte>(owner->data(), [owner, exec](std::byte*) {
             exec.fence("tally::workspace::release");  // queued kernels may still use it
           });

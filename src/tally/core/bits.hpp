@@ -1,0 +1,47 @@
+// The bit patterns of float and double.
+#pragma once
+
+#include <Kokkos_BitManipulation.hpp>
+#include <Kokkos_Core.hpp>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace tally::detail {
+
+template <class T>
+using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Bits<T> to_bits(T value) {
+  return Kokkos::bit_cast<Bits<T>>(value);
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T from_bits(Bits<T> bits) {
+  return Kokkos::bit_cast<T>(bits);
+}
+
+template <class T>
+struct Format {
+  static constexpr int precision = std::numeric_limits<T>::digits;
+  static constexpr int lowest_bit = std::numeric_limits<T>::min_exponent - precision;  ///< of the least subnormal
+  static constexpr int highest_bit = std::numeric_limits<T>::max_exponent - 1;
+  static constexpr Bits<T> sign = Bits<T>{1} << (8 * sizeof(T) - 1);
+  static constexpr Bits<T> fraction = (Bits<T>{1} << (precision - 1)) - 1;
+  static constexpr Bits<T> infinity = ~sign & ~fraction;
+  static constexpr Bits<T> nan = infinity | (Bits<T>{1} << (precision - 2));  ///< the canonical one
+};
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool is_finite(T value) {
+  return (to_bits(value) & Format<T>::infinity) != Format<T>::infinity;
+}
+
+/// 2^exponent, for -1074 to 1023.
+KOKKOS_FORCEINLINE_FUNCTION double power_of_two(int exponent) {
+  return from_bits<double>(exponent >= -1022 ? std::uint64_t(exponent + 1023) << 52
+                                             : std::uint64_t{1} << (exponent + 1074));
+}
+
+}  // namespace tally::detail

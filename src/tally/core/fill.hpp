@@ -1,0 +1,33 @@
+// Element-wise kernels over an Array.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+
+#include "tally/core/array.hpp"
+#include "tally/core/operations.hpp"
+
+namespace tally::detail {
+
+template <class Exec, class T>
+void fill(const char* label, const Exec& exec, T* data, Size count, T value) {
+  constexpr Size each = on_host<Exec> ? 4096 : 4;  // a stretch for SIMD on a host; fewer threads on a GPU
+  const Size steps = divide_up(count, each);
+  Kokkos::parallel_for(
+      label, Range<Exec>(exec, 0, steps), KOKKOS_LAMBDA(Size step) {
+        const Size first = on_host<Exec> ? step * each : step, stride = on_host<Exec> ? 1 : steps;
+        const Size end = Kokkos::min(count, first + each * stride);
+        for (Size i = first; i < end; i += stride) data[i] = value;
+      });
+}
+
+/// Folds a packed array of partial results into `out`.
+template <class Op, class Exec, class T>
+void deliver_all(const char* label, const Exec& exec, Array<T> out, const T* partials) {
+  Kokkos::parallel_for(
+      label, Range<Exec>(exec, 0, out.rows), KOKKOS_LAMBDA(Size row) {
+        for (int c = 0; c < out.columns; ++c) deliver<Op>(out(row, c), partials[row * out.columns + c]);
+      });
+}
+
+}  // namespace tally::detail

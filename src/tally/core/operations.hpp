@@ -1,0 +1,135 @@
+// Sum, Min and Max: how two values combine, in a register, in team scratch and in global memory.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "tally/core/bits.hpp"
+
+namespace tally {
+
+/// Integer sums wrap.
+struct Sum {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr T identity() {
+    return 0;
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T combine(T a, T b) {
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(static_cast<detail::Bits<T>>(a) + static_cast<detail::Bits<T>>(b));
+    } else {
+      return a + b;
+    }
+  }
+};
+
+namespace detail {
+
+/// Any NaN gives the canonical NaN, and -0 is below +0, so the order of the terms never shows.
+template <bool Least>
+struct Extreme {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T identity() {
+    if constexpr (std::is_integral_v<T>) {
+      return Least ? Kokkos::reduction_identity<T>::min() : Kokkos::reduction_identity<T>::max();
+    } else {
+      return from_bits<T>(Format<T>::infinity | (Least ? 0 : Format<T>::sign));
+    }
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T combine(T a, T b) {
+    const T one = (Least ? a < b : a > b) ? a : b;
+    if constexpr (std::is_integral_v<T>) {
+      return one;
+    } else {
+      const T other = (Least ? b < a : b > a) ? b : a;  // differs from `one` only for zeros and NaN
+      const Bits<T> bits = Least ? to_bits(one) | to_bits(other) : to_bits(one) & to_bits(other);
+      return from_bits<T>((a != a) | (b != b) ? Format<T>::nan : bits);
+    }
+  }
+};
+
+}  // namespace detail
+
+struct Min : detail::Extreme<true> {};
+struct Max : detail::Extreme<false> {};
+
+namespace detail {
+
+template <class Op>
+inline constexpr bool is_sum = std::is_same_v<Op, Sum>;
+
+/// Whether the result depends on the order of the terms.
+template <class Op, class T>
+inline constexpr bool rounds = is_sum<Op> && std::is_floating_point_v<T>;
+
+/// The type of a long partial result. A float sum would stop growing at 2^24.
+template <class Op, class T>
+using Wide = std::conditional_t<rounds<Op, T>, double, T>;
+
+template <class Op, class T>
+constexpr void require_summable() {
+  static_assert(std::is_same_v<Op, Sum> || std::is_same_v<Op, Min> || std::is_same_v<Op, Max>,
+                "tally: the operation must be tally::Sum, tally::Min or tally::Max");
+  static_assert(!std::is_const_v<T>, "tally: the output must not be const");
+  using U = std::remove_const_t<T>;
+  static_assert(std::is_same_v<U, float> || std::is_same_v<U, double> || std::is_same_v<U, std::int32_t> ||
+                    std::is_same_v<U, std::int64_t>,
+                "tally: values must be float, double, std::int32_t or std::int64_t");
+}
+
+template <class Op, class T>
+KOKKOS_FORCEINLINE_FUNCTION bool is_identity(T value) {
+  return to_bits(value) == to_bits(Op::template identity<T>());
+}
+
+template <class Op, class T>
+KOKKOS_FORCEINLINE_FUNCTION void update(T& place, T value) {
+  place = Op::combine(place, value);
+}
+
+/// Folds a partial result into an output. One that took no terms leaves the output's bits alone.
+template <class Op, class T, class Partial>
+KOKKOS_FORCEINLINE_FUNCTION void deliver(T& place, Partial partial) {
+  if (!is_identity<Op>(partial)) place = static_cast<T>(Op::combine(static_cast<Partial>(place), partial));
+}
+
+/// Kokkos's atomics under the names that a team gives its own.
+struct GlobalMemory {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void add(T* place, T value) const {
+    Kokkos::atomic_add(place, value);
+  }
+  template <class Word>
+  KOKKOS_FORCEINLINE_FUNCTION Word compare_exchange(Word* place, Word expected, Word value) const {
+    return Kokkos::atomic_compare_exchange(place, expected, value);
+  }
+  template <class Word>
+  KOKKOS_FORCEINLINE_FUNCTION Word load(const Word* place) const {
+    return Kokkos::atomic_load(place);
+  }
+};
+
+/// An atomic update. Pass a team as `memory` for a place in its scratch.
+template <class Op, class T, class Memory = GlobalMemory>
+KOKKOS_FORCEINLINE_FUNCTION void update_atomically(T* place, T value, const Memory& memory = {}) {
+  if constexpr (is_sum<Op>) {
+    memory.add(place, value);
+  } else {
+    // Compare bits, not values: a NaN never equals itself, and the loop would spin for ever.
+    auto* word = reinterpret_cast<Bits<T>*>(place);
+    for (Bits<T> seen = memory.load(word);;) {
+      const Bits<T> wanted = to_bits(Op::combine(from_bits<T>(seen), value));
+      if (wanted == seen) return;
+      const Bits<T> found = memory.compare_exchange(word, seen, wanted);
+      if (found == seen) return;
+      seen = found;
+    }
+  }
+}
+
+}  // namespace detail
+}  // namespace tally

@@ -1,0 +1,176 @@
+// Floating-point terms as integers that any kernel can add, in any order, with no carries.
+//
+// The exponents that a Survey found are cut into planes, from the top down. A term gives each plane one
+// signed digit, narrow enough that all the terms' digits add up inside 64 bits. Ordinary float data fits
+// the top plane almost always, and double data the top two; the planes below cost nothing until a term
+// reaches them. Infinities and NaN are counted in two planes of their own.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include "tally/backend/config.hpp"
+#include "tally/core/array.hpp"
+#include "tally/exact/accumulator.hpp"
+#include "tally/exact/expansion.hpp"
+#include "tally/exact/survey.hpp"
+
+namespace tally::detail {
+
+template <class T>
+class Digits {
+ public:
+  using Word = std::int64_t;
+
+  explicit Digits(const Survey<T>& survey)
+      : top_(survey.top()),
+        width_(std::min(widest, 62 - static_cast<int>(std::bit_width(
+                                         static_cast<std::uint64_t>(std::max<Size>(survey.terms, 1) - 1))))),
+        finite_planes_(survey.has_finite_nonzero() ? static_cast<int>(divide_up(top_ - survey.bottom(), width_)) : 0),
+        non_finite_(survey.has_non_finite()) {
+    require_strict_arithmetic<T>();
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION int planes() const { return finite_planes_ + (non_finite_ ? 2 : 0); }
+
+  /// Calls put(plane, Word (&)[N]) for each plane in which the terms have a digit that is not zero.
+  /// any(bool) is a vote among the threads that must make those calls together.
+  template <int N, class Any, class Put>
+  KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Any& any, const Put& put) const {
+    double rest[N];
+    Word digits[N];
+    TALLY_UNROLL
+    for (int j = 0; j < N; ++j) rest[j] = terms[j];
+    if (non_finite_) {
+      TALLY_UNROLL
+      for (int j = 0; j < N; ++j) rest[j] = is_finite(terms[j]) ? rest[j] : 0;
+    }
+    for (int plane = 0; plane < planes(); ++plane) {
+      std::uint64_t some_digit = 0, some_rest = 0;
+      const auto fill_digits = [&](const auto& digit_of) {
+        TALLY_UNROLL
+        for (int j = 0; j < N; ++j) {
+          digits[j] = digit_of(j);
+          some_digit |= digits[j];
+          some_rest |= to_bits(rest[j]);
+        }
+      };
+      const int bit = lowest_bit(plane);
+      if (plane >= finite_planes_) {
+        const T other_infinity = from_bits<T>(Format<T>::infinity | (plane == finite_planes_ ? Format<T>::sign : 0));
+        fill_digits([&](int j) { return !is_finite(terms[j]) && terms[j] != other_infinity ? 1 : 0; });
+      } else if (sizeof(T) == 8 && bit > Format<double>::highest_bit - 54) {
+        fill_digits([&](int j) { return take_huge(rest[j], bit); });
+      } else {
+        const double constant = 1.5 * power_of_two(bit + 52);
+        fill_digits([&](int j) { return take(rest[j], constant); });
+      }
+      if (any(some_digit != 0)) put(plane, digits);
+      if (plane < finite_planes_ && !any(some_rest << 1 != 0)) plane = finite_planes_ - 1;
+    }
+  }
+
+  /// `start` plus the sum whose plane p is at words[p * stride], rounded once.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T round(T start, const Word* words, Size stride) const {
+    Expansion sum{start};
+    bool fits = is_finite(start);
+    for (int plane = 0; plane < planes(); ++plane) {
+      const Word word = words[plane * stride];
+      if (word == 0) continue;
+      constexpr Word exact_in_double = Word{1} << 53;
+      const Word low = word < exact_in_double && word > -exact_in_double ? 0 : word & 0xffffffff;
+      const double unit = power_of_two(lowest_bit(plane));
+      fits = fits && plane < finite_planes_ && sum.try_add(static_cast<double>(word - low) * unit) &&
+             (low == 0 || sum.try_add(static_cast<double>(low) * unit));
+    }
+    return fits ? sum.template value<T>() : round_slowly(*this, start, words, stride);
+  }
+
+  /// Rounds into one row of `out`, from planes that are packed arrays of its shape.
+  KOKKOS_FORCEINLINE_FUNCTION void round_row(const Word* words, const Array<T>& out, Size row) const {
+    for (int c = 0; c < out.columns; ++c) out(row, c) = round(out(row, c), words + row * out.columns + c, out.size());
+  }
+
+  /// The same for many rows on a host, a block at a time with SIMD. The rare sum that is not small enough,
+  /// or needs more than its last addition rounded, is done again by round().
+  void round_rows(const Word* words, const Array<T> out, Interval rows) const {
+    constexpr int block = 256;
+    Size first = rows.begin;
+    const bool simple = out.columns == 1 && out.row_stride == 1 && !non_finite_;
+    for (; simple && first + block <= rows.end; first += block) {
+      double sum[block];
+      std::uint64_t doubts[block];
+      for (int j = 0; j < block; ++j) {
+        sum[j] = 0;
+        doubts[j] = 0;
+      }
+      T* start = out.data + first;
+      for (int plane = finite_planes_ - 1; plane >= 0; --plane) {
+        const Word* word = words + plane * out.rows + first;
+        const double unit = power_of_two(lowest_bit(plane));
+        constexpr double constant = 0x1.8p52;  // converts integers below 2^51, as take() does in reverse
+        for (int j = 0; j < block; ++j) {
+          const double term = (from_bits<double>(to_bits(constant) + word[j]) - constant) * unit;
+          doubts[j] |= (static_cast<std::uint64_t>(word[j]) + (std::uint64_t{1} << 51)) >> 52;
+          doubts[j] |= to_bits(two_sum(sum[j], term)) << 1;
+        }
+      }
+      std::uint64_t any_doubt = 0;
+      for (int j = 0; j < block; ++j) {
+        const double error = two_sum(sum[j], start[j]);
+        doubts[j] |= to_bits(sizeof(T) == 4 ? error : error - error) << 1;  // a double may round here, if finite
+        any_doubt |= doubts[j];
+      }
+      for (int j = 0; j < block && any_doubt != 0; ++j) {
+        if (doubts[j] != 0) sum[j] = round(start[j], words + first + j, out.rows);
+      }
+      for (int j = 0; j < block; ++j) start[j] = static_cast<T>(sum[j]);
+    }
+    for (; first < rows.end; ++first) round_row(words, out, first);
+  }
+
+  KOKKOS_FUNCTION void add_to(Accumulator<T>& sum, int plane, Word word) const {
+    if (plane < finite_planes_) {
+      sum.add_any(word, lowest_bit(plane));
+    } else {
+      sum.words[Accumulator<T>::positive_infinities + plane - finite_planes_] += word;
+    }
+  }
+
+ private:
+  static constexpr int widest = 50;  // the rounding constant in take() leaves 51 bits
+
+  int top_, width_, finite_planes_;
+  bool non_finite_;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(int plane) const {
+    const int bit = top_ - (plane + 1) * width_;
+    return bit > Format<T>::lowest_bit ? bit : Format<T>::lowest_bit;
+  }
+
+  /// Moves a multiple of 2^bit out of `rest` and returns it, losing nothing. Added to the constant
+  /// 1.5 * 2^(bit + 52), a number is rounded to such a multiple, which the low bits then count.
+  KOKKOS_FORCEINLINE_FUNCTION static Word take(double& rest, double constant) {
+    const double shifted = rest + constant;
+    rest -= shifted - constant;
+    return static_cast<Word>(to_bits(shifted) - to_bits(constant));
+  }
+
+  /// The same where that constant would overflow.
+  KOKKOS_FORCEINLINE_FUNCTION static Word take_huge(double& rest, int bit) {
+    const auto digit = static_cast<Word>(rest * power_of_two(-bit));
+    rest -= static_cast<double>(digit) * power_of_two(bit);
+    return digit;
+  }
+
+  TALLY_COLD KOKKOS_FUNCTION static T round_slowly(Digits digits, T start, const Word* words, Size stride) {
+    Accumulator<T> sum;
+    sum += start;
+    for (int plane = 0; plane < digits.planes(); ++plane) digits.add_to(sum, plane, words[plane * stride]);
+    return sum.value();
+  }
+};
+
+}  // namespace tally::detail

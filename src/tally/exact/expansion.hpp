@@ -1,0 +1,61 @@
+// The fast path of an exact sum: two doubles that hold about 106 bits, and say what they could not hold.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <type_traits>
+
+#include "tally/backend/config.hpp"
+#include "tally/core/bits.hpp"
+#include "tally/exact/accumulator.hpp"
+
+namespace tally::detail {
+
+template <class T>
+constexpr void require_strict_arithmetic() {
+  static_assert(sizeof(T) > 0 && !backend::fast_math,
+                "tally: Exact needs IEEE arithmetic; compile this file without -ffast-math or -Ofast");
+}
+
+/// Adds `term` to `sum` and returns the rounding error, exactly (Knuth). It is NaN after an overflow.
+KOKKOS_FORCEINLINE_FUNCTION double two_sum(double& sum, double term) {
+  const double before = sum;
+  sum += term;
+  const double taken = sum - before;
+  return (before - (sum - taken)) + (term - taken);
+}
+
+struct Expansion {
+  double high = 0, low = 0;
+
+  /// Whether the two doubles still hold the sum exactly. After `false` they hold nothing of use.
+  KOKKOS_FORCEINLINE_FUNCTION bool try_add(double term) {
+    const double error = two_sum(high, term);
+    return error == 0 || two_sum(low, error) == 0;
+  }
+
+  /// Adds the term, or else hands it to spill(double).
+  template <class Spill>
+  KOKKOS_FORCEINLINE_FUNCTION void add(double term, const Spill& spill) {
+    Expansion next = *this;
+    if (next.try_add(term)) {
+      *this = next;
+    } else {
+      spill(term);
+    }
+  }
+
+  /// high + low, rounded once.
+  template <class T>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T value() const {
+    require_strict_arithmetic<T>();
+    if (std::is_same_v<T, double> || low == 0) return static_cast<T>(high + low);
+    // Rounding to odd first keeps the second rounding, to float, from seeing a tie that is not there.
+    double sum = high;
+    const double error = two_sum(sum, low);
+    std::uint64_t bits = to_bits(sum);
+    if (error != 0 && bits % 2 == 0) bits += (error > 0) == (sum > 0) ? 1 : -1;
+    return static_cast<T>(from_bits<double>(bits));
+  }
+};
+
+}  // namespace tally::detail

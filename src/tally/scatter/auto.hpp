@@ -1,0 +1,55 @@
+// auto: chooses among the tuned paths, within the memory cap.
+//
+// On a GPU that is `cached`, whose warps look at the indices as they read them and so need no sample and no
+// fence. On a host, a sample of the indices and the size of the output decide between `private_bins` and
+// `owner`. A functor may be called twice for an item.
+#pragma once
+
+#include "tally/scatter/atomic.hpp"
+#include "tally/scatter/cached.hpp"
+#include "tally/scatter/owner.hpp"
+#include "tally/scatter/private_bins.hpp"
+
+namespace tally::detail {
+
+/// Returns the name of the strategy that ran.
+template <class Exec, class Source, class Target>
+std::string_view scatter_best(const Context<Exec>& context, const Source& source, const Target& target) {
+  if constexpr (!on_host<Exec>) {
+    scatter_cached(context, source, target);
+    return Cached::name;
+  } else {
+    int threads = threads_for(context.exec, source.size());
+    const Sample sample = take_sample(source, target, threads);
+    const Size words = target.out.size(), updates = source.size() * target.out.columns;
+    const auto copies_fit = [&] { return private_bins_bytes(target, threads) <= context.available(); };
+
+    if constexpr (is_array_source<Source>) {
+      // Clearing and merging a word of a copy costs about a quarter of what posting an update does. Copies
+      // beyond this size together fall out of the last-level cache that one output would stay in.
+      constexpr std::size_t shared_cache_bytes = 32 << 20;
+      const std::size_t bytes = words * sizeof(typename Target::Word);
+      const bool small = bytes <= private_cache_bytes;
+      const bool copies_pay = target.span() * threads <= (small ? 4 : 1) * updates &&
+                              (small || (!sample.ascending && bytes * threads <= shared_cache_bytes));
+      const bool one_owner_would_wait = sample.hottest_share * threads > 2;
+      if (threads > 1 && !(copies_fit() && (copies_pay || one_owner_would_wait)) &&
+          owner_bytes(source, threads) <= context.available()) {
+        scatter_by_owner(context, source, target, sample, threads);
+        return Owner::name;
+      }
+    }
+    // Fewer threads, down to one that needs no copy, where the copies would not fit or would dwarf the work.
+    constexpr Size words_per_update = 32;
+    while (threads > 1 && (!copies_fit() || target.span() * (threads - 1) > words_per_update * updates)) --threads;
+    scatter_privately(context, source, target, sample, threads);
+    return PrivateBins::name;
+  }
+}
+
+template <class Op, class Exec, class Source, class T>
+void run_scatter(Auto, Context<Exec> context, const Source& source, Array<T> out) {
+  context.report->strategy = scatter_best(context, source, PlainTarget<Op, T>{out});
+}
+
+}  // namespace tally::detail

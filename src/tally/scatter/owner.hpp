@@ -1,0 +1,208 @@
+// owner: each host thread owns a range of the bins, chosen from a sample so that the ranges get equal work.
+// In rounds, a thread adds the blocks of its share of the updates that fall in its own range, and posts the
+// others to their owners, who add them after a barrier. Wins when the output is too large to copy, or the
+// indices ascend. Extra memory: mailboxes of about 128 Ki updates for each thread. Arrays only.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "tally/scatter/host_adder.hpp"
+
+namespace tally {
+
+struct Owner {
+  static constexpr std::string_view name = "owner";
+};
+
+namespace detail {
+
+/// Which thread owns a row. Ranges end on multiples of a power of two, so that a small table answers.
+class Ownership {
+ public:
+  Ownership(Size rows, const Sample& sample, int threads) {
+    constexpr int table_bits = 12, least_shift = 4;  // the table stays in L1; a range is whole cache lines
+    shift_ = std::max(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows))) - table_bits, least_shift);
+    owners_.resize((rows >> shift_) + 1);
+    for (int thread = 1; thread < threads; ++thread) {
+      const Size first = sample.rows.empty() ? share(rows, thread, threads).begin : sample.quantile(thread, threads);
+      std::fill(owners_.begin() + (first >> shift_), owners_.end(), static_cast<std::uint16_t>(thread));
+    }
+  }
+
+  [[nodiscard]] auto lookup() const {
+    return [owners = owners_.data(), shift = shift_](Size row) -> int { return owners[row >> shift]; };
+  }
+
+ private:
+  int shift_;
+  std::vector<std::uint16_t> owners_;
+};
+
+/// Updates in one mailbox. Each thread has one for every owner, and together they about fill its L2.
+inline Size mailbox_capacity(int threads) {
+  constexpr Size per_thread = Size{1} << 17, stagger = 16;  // keeps the mailboxes off the same cache sets
+  return std::max<Size>(per_thread / threads, 4 * host_block) + stagger;
+}
+
+template <class Index, class T>
+std::size_t owner_bytes(const ArraySource<Index, T>& source, int threads) {
+  return Size{threads} * threads * mailbox_capacity(threads) * (sizeof(Index) + source.values.columns * sizeof(T));
+}
+
+template <class Index, class T, class Target>
+class OwnerThread {
+ public:
+  OwnerThread(const ArraySource<Index, T>& source, const Target& target, const Sample& sample,
+              const Ownership& ownership, int me, int threads, Index* bins, T* values)
+      : source_(source),
+        target_(target),
+        ownership_(ownership),
+        me_(me),
+        capacity_(mailbox_capacity(threads)),
+        todo_(share(source.size(), me, threads, host_block)),
+        bins_(bins + me * threads * capacity_),
+        values_(values + me * threads * capacity_ * source.values.columns),
+        ends_(threads + padding),
+        threads_(threads),
+        adder_(target, own_hot_rows(sample), sample.hottest_share) {}
+
+  [[nodiscard]] bool done() const { return todo_.size() == 0; }
+
+  /// Goes on through its share until a mailbox may overflow, or the others may have waited long enough.
+  void post() {
+    constexpr Size longest_round = Size{1} << 17;
+    const Size end = std::min(todo_.end, todo_.begin + longest_round);
+    for (int owner = 0; owner < threads_; ++owner) ends_[owner] = owner * capacity_;
+    Size begin = todo_.begin;
+    while (begin < end && has_room()) {
+      const Interval block{begin, std::min(end, begin + host_block)};
+      if (is_mine(block)) {
+        adder_.add(source_, block);
+      } else {
+        post(block);
+      }
+      begin = block.end;
+    }
+    todo_.begin = begin;
+  }
+
+  void collect_from(const OwnerThread& sender) {
+    const Size first = me_ * capacity_, count = sender.ends_[me_] - first;
+    const int columns = source_.values.columns;
+    adder_.add(ArraySource<Index, T>{packed<const Index>(sender.bins_ + first, count),
+                                     packed<const T>(sender.values_ + first * columns, count, columns)},
+               {0, count});
+  }
+
+  void finish() { adder_.finish(); }
+
+ private:
+  static constexpr int padding = 16;  // keeps each thread's counters on cache lines of their own
+
+  ArraySource<Index, T> source_;
+  Target target_;
+  const Ownership& ownership_;
+  int me_;
+  Size capacity_;
+  Interval todo_;
+  Index* bins_;
+  T* values_;
+  std::vector<Size> ends_;  // of what each owner's mailbox holds, counted from bins_
+  int threads_;
+  alignas(128) HostAdder<Target> adder_;
+
+  [[nodiscard]] std::vector<Size> own_hot_rows(const Sample& sample) const {
+    std::vector<Size> rows = sample.hot;
+    std::erase_if(rows, [&](Size row) { return ownership_.lookup()(row) != me_; });
+    return rows;
+  }
+
+  [[nodiscard]] bool has_room() const {
+    Size fullest = 0;
+    for (int owner = 0; owner < threads_; ++owner) fullest = std::max(fullest, ends_[owner] - owner * capacity_);
+    return fullest + host_block <= capacity_;
+  }
+
+  [[nodiscard]] bool is_mine(Interval block) const {
+    const auto mine = [&](Index bin) {
+      const Size row = target_.row(static_cast<Size>(bin));
+      return target_.out.has_row(row) && ownership_.lookup()(row) == me_;
+    };
+    if (source_.indices.row_stride != 1 || !mine(source_.indices(block.begin))) return false;
+    Index low = source_.indices(block.begin), high = low;
+    for (Size i = block.begin; i < block.end; ++i) {
+      low = std::min(low, source_.indices.data[i]);
+      high = std::max(high, source_.indices.data[i]);
+    }
+    return mine(low) && mine(high);
+  }
+
+  void post(Interval block) {
+    const auto owner_of = ownership_.lookup();
+    const Target target = target_;
+    const ArraySource<Index, T> source = source_;
+    Size* __restrict ends = ends_.data();
+    Index* __restrict bins = bins_;
+    T* __restrict values = values_;
+    const auto post_each = [&](const auto& bin_of, const auto& copy_values) {
+      for (Size i = block.begin; i < block.end; ++i) {
+        const Index bin = bin_of(i);
+        const Size row = target.row(static_cast<Size>(bin));
+        if (!target.out.has_row(row)) continue;
+        const Size place = ends[owner_of(row)]++;
+        bins[place] = bin;
+        copy_values(i, place);
+      }
+    };
+    if (source.is_flat()) {
+      constexpr int per_line = 64 / std::max(sizeof(Index), sizeof(T));
+      for (Size i = block.end; i < std::min(block.end + host_block, source.size()); i += per_line) {
+        backend::prefetch(source.indices.data + i);
+        backend::prefetch(source.values.data + i);
+      }
+      post_each([&](Size i) { return source.indices.data[i]; },
+                [&](Size i, Size place) { values[place] = source.values.data[i]; });
+    } else {
+      post_each(source.indices, [&, columns = source.values.columns](Size i, Size place) {
+        for (int c = 0; c < columns; ++c) values[place * columns + c] = source.values(i, c);
+      });
+    }
+  }
+};
+
+template <class Exec, class Index, class T, class Target>
+void scatter_by_owner(Context<Exec> context, const ArraySource<Index, T>& source, const Target& target,
+                      const Sample& sample, int threads) {
+  const Size slots = Size{threads} * threads * mailbox_capacity(threads);
+  Index* bins = context.template take<Index>(slots);
+  T* values = context.template take<T>(slots * source.values.columns);
+  const Ownership ownership(target.out.rows, sample, threads);
+  std::vector<OwnerThread<Index, T, Target>> all;
+  all.reserve(threads);
+  for (int me = 0; me < threads; ++me) all.emplace_back(source, target, sample, ownership, me, threads, bins, values);
+
+  for (bool last = false; !last;) {
+    run_tasks("tally::scatter::owner::post", context.exec, threads, [&](int me) { all[me].post(); });
+    last = std::all_of(all.begin(), all.end(), [](const auto& thread) { return thread.done(); });
+    run_tasks("tally::scatter::owner::collect", context.exec, threads, [&](int me) {
+      for (int i = 0; i < threads; ++i) all[me].collect_from(all[(me + i) % threads]);
+      if (last) all[me].finish();
+    });
+  }
+}
+
+template <class Op, class Exec, class Source, class T>
+void run_scatter(Owner, Context<Exec> context, const Source& source, Array<T> out) {
+  static_assert(is_array_source<Source>, "tally: Owner takes an index array and a value array, not a functor");
+  require_host(context);
+  if constexpr (on_host<Exec>) {
+    const PlainTarget<Op, T> target{out};
+    const int threads = threads_for(context.exec, source.size());
+    scatter_by_owner(context, source, target, take_sample(source, target, threads), threads);
+  }
+}
+
+}  // namespace detail
+}  // namespace tally

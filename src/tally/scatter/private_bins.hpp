@@ -1,0 +1,76 @@
+// private_bins: each host thread adds into a copy of the bins of its own (host_adder.hpp), and the copies
+// are merged at the end. The first thread uses the output itself. Wins when there are many more updates
+// than bins. Extra memory: one copy for each further thread. A functor is called twice for a sample of
+// the items and once for the rest.
+#pragma once
+
+#include "tally/scatter/host_adder.hpp"
+
+namespace tally {
+
+struct PrivateBins {
+  static constexpr std::string_view name = "private_bins";
+};
+
+namespace detail {
+
+/// The words from one copy to the next. The gap keeps two threads off neighbouring cache lines.
+template <class Target>
+Size private_copy_stride(const Target& target) {
+  constexpr Size gap = 256 / sizeof(typename Target::Word);
+  return round_up(target.span(), gap) + gap;
+}
+
+template <class Target>
+std::size_t private_bins_bytes(const Target& target, int threads) {
+  return (threads - 1) * private_copy_stride(target) * sizeof(typename Target::Word);
+}
+
+template <class Exec, class Source, class Target>
+void scatter_privately(Context<Exec> context, const Source& source, const Target& target, const Sample& sample,
+                       int threads) {
+  using Op = typename Target::Op;
+  using Word = typename Target::Word;
+  const Size stride = private_copy_stride(target), span = target.span();
+  Word* copies = context.template take<Word>((threads - 1) * stride);
+
+  run_tasks("tally::scatter::private_bins::add", context.exec, threads, [&](int thread) {
+    Target mine = target;
+    if (thread > 0) {
+      mine.out.data = copies + thread * stride - span;
+      std::fill_n(mine.out.data, span, Op::template identity<Word>());
+    }
+    HostAdder<Target> adder(mine, sample.hot, sample.hottest_share);
+    adder.add(source, share(source.size(), thread, threads, host_block));
+    adder.finish();
+  });
+  if (threads == 1) return;
+
+  const int mergers = threads_for(context.exec, span * threads);
+  run_tasks("tally::scatter::private_bins::merge", context.exec, mergers, [&](int merger) {
+    const Interval words = share(span, merger, mergers, 64);
+    const bool has_gaps = target.out.span() != target.out.size();
+    Word* out = target.out.data;
+    for (int thread = 1; thread < threads; ++thread) {
+      const Word* copy = copies + thread * stride - span;
+      if (is_sum<Op> && !has_gaps) {
+        for (Size i = words.begin; i < words.end; ++i) update<Op>(out[i], copy[i]);
+      } else {
+        for (Size i = words.begin; i < words.end; ++i) deliver<Op>(out[i], copy[i]);
+      }
+    }
+  });
+}
+
+template <class Op, class Exec, class Source, class T>
+void run_scatter(PrivateBins, Context<Exec> context, const Source& source, Array<T> out) {
+  require_host(context);
+  if constexpr (on_host<Exec>) {
+    const PlainTarget<Op, T> target{out};
+    const int threads = threads_for(context.exec, source.size());
+    scatter_privately(context, source, target, take_sample(source, target, threads), threads);
+  }
+}
+
+}  // namespace detail
+}  // namespace tally

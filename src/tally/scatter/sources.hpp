@@ -1,0 +1,102 @@
+// Where updates come from. A source has size() items, and visit(item, sink) calls
+// sink(bin, component, value) for each update of that item. Bins are not yet checked.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include "tally/core/array.hpp"
+
+namespace tally::detail {
+
+/// An index array and a value array.
+template <class Index, class T>
+struct ArraySource {
+  using Value = T;
+  Array<const Index> indices;
+  Array<const T> values;
+
+  [[nodiscard]] KOKKOS_FUNCTION Size size() const { return indices.rows; }
+  [[nodiscard]] KOKKOS_FUNCTION bool is_flat() const {
+    return indices.row_stride == 1 && values.row_stride == 1 && values.columns == 1;
+  }
+
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void visit(Size i, Sink& sink) const {
+    const auto bin = static_cast<Size>(indices(i));
+    for (int c = 0; c < values.columns; ++c) sink(bin, c, values(i, c));
+  }
+
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void visit(Interval items, Sink& sink) const {
+    if (is_flat()) {
+      const Index* bin = indices.data;
+      const T* value = values.data;
+      for (Size i = items.begin; i < items.end; ++i) sink(static_cast<Size>(bin[i]), 0, value[i]);
+    } else {
+      for (Size i = items.begin; i < items.end; ++i) visit(i, sink);
+    }
+  }
+};
+
+template <class Source>
+inline constexpr bool is_array_source = false;
+template <class Index, class T>
+inline constexpr bool is_array_source<ArraySource<Index, T>> = true;
+
+/// A user's functor: emit(i, sink) calls sink(bin, value), with one value for each component.
+template <class Emit, class T>
+struct EmitSource {
+  using Value = T;
+  Emit emit;
+  Size items;
+  int components;
+
+  [[nodiscard]] KOKKOS_FUNCTION Size size() const { return items; }
+
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void visit(Size i, Sink& sink) const {
+    auto user_sink = [&](auto bin, auto... value) {
+      static_assert(std::is_integral_v<decltype(bin)> && sizeof...(value) > 0, "tally: call sink(bin, value...)");
+      if (static_cast<int>(sizeof...(value)) > components) {
+        Kokkos::abort("tally: sink was given more values than the output has components");
+      }
+      int c = 0;
+      (sink(static_cast<Size>(bin), c++, static_cast<T>(value)), ...);
+    };
+    emit(i, user_sink);
+  }
+
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void visit(Interval range, Sink& sink) const {
+    for (Size i = range.begin; i < range.end; ++i) visit(i, sink);
+  }
+};
+
+/// Runs kernel(visit) in parallel, where visit(sink) feeds the sink some items: one on a GPU, and a
+/// thread's whole share on a host.
+template <class Exec, class Source, class Kernel>
+struct ForUpdates {
+  Source source;
+  Kernel kernel;
+  Size parts;
+
+  KOKKOS_FUNCTION void operator()(Size part) const {
+    const Source local = source;  // stores through the sink cannot alias a local copy
+    const Kernel local_kernel = kernel;
+    local_kernel([&](auto& sink) {
+      if constexpr (on_host<Exec>) {
+        local.visit(share(local.size(), part, parts), sink);
+      } else {
+        local.visit(part, sink);
+      }
+    });
+  }
+};
+
+template <class Exec, class Source, class Kernel>
+void for_updates(const char* label, const Exec& exec, const Source& source, const Kernel& kernel) {
+  const Size parts = on_host<Exec> ? exec.concurrency() : source.size();
+  Kokkos::parallel_for(label, Range<Exec>(exec, 0, parts), ForUpdates<Exec, Source, Kernel>{source, kernel, parts});
+}
+
+}  // namespace tally::detail

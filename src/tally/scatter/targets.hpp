@@ -1,0 +1,64 @@
+// Where the tuned kernels put updates: into the output as they are, or into the planes of an exact sum.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include "tally/core/array.hpp"
+#include "tally/core/operations.hpp"
+#include "tally/exact/digits.hpp"
+
+namespace tally::detail {
+
+template <class Operation, class T>
+struct PlainTarget {
+  using Op = Operation;
+  using Word = T;
+  static constexpr bool splits = false;
+  Array<T> out;
+
+  /// The row of `out` for a bin. It may be out of range.
+  [[nodiscard]] KOKKOS_FUNCTION Size row(Size bin) const { return bin; }
+  [[nodiscard]] KOKKOS_FUNCTION Size span() const { return out.span(); }
+
+  /// Calls put(offset, Word (&)[N]) with the terms as words, which belong `offset` past their places in `out`.
+  template <int N, class Any, class Put>
+  KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Any&, const Put& put) const {
+    put(Size{0}, terms);
+  }
+};
+
+/// The bins from `first_bin` on. `out` is the top plane, and the others follow it in memory.
+template <class T>
+struct DigitTarget {
+  using Op = Sum;
+  using Word = typename Digits<T>::Word;
+  static constexpr bool splits = true;
+  Array<Word> out;
+  Size first_bin;
+  Digits<T> digits;
+
+  [[nodiscard]] KOKKOS_FUNCTION Size row(Size bin) const { return Sum::combine(bin, -first_bin); }
+  [[nodiscard]] KOKKOS_FUNCTION Size span() const { return out.size() * digits.planes(); }
+
+  template <int N, class Any, class Put>
+  KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Any& any, const Put& put) const {
+    digits.split(terms, any, [&](int plane, const Word(&words)[N]) { put(plane * out.size(), words); });
+  }
+};
+
+/// A vote among one thread.
+struct Alone {
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(bool vote) const { return vote; }
+};
+
+/// Calls put(offset, word) for each word of one update, unless its bin is out of range.
+template <class Target, class T, class Put>
+KOKKOS_FORCEINLINE_FUNCTION void place_update(const Target& target, Size bin, int component, T value, const Put& put) {
+  const Size row = target.row(bin);
+  if (!target.out.has_row(row)) return;
+  const T terms[1] = {value};
+  target.split(terms, Alone{},
+               [&](Size plane, const auto& words) { put(plane + target.out.offset(row, component), words[0]); });
+}
+
+}  // namespace tally::detail
