@@ -1,0 +1,26 @@
+find_package(CLI11 REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+
+# Every stage that needs no Kokkos.
+file(GLOB front_sources CONFIGURE_DEPENDS common/*.cpp deck/*.cpp data/*.cpp report/*.cpp)
+add_library(tally_front STATIC ${front_sources})
+target_link_libraries(
+  tally_front
+  PUBLIC tally_flags fmt::fmt PkgConfig::xxHash Threads::Threads
+  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json
+          $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>) # 0.7 has no namespace
+# Generated data must have the same bits everywhere: no fused multiply-add, and sqrt as an instruction.
+target_compile_options(tally_front PRIVATE -ffp-contract=off -fno-math-errno)
+
+add_subdirectory(run)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(tally_driver ${cli_sources})
+set_target_properties(tally_driver PROPERTIES OUTPUT_NAME tally)
+target_link_libraries(tally_driver PRIVATE tally_run CLI11::CLI11)

@@ -1,0 +1,52 @@
+// Reading whole files, and replacing them so that a failure leaves the old one.
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "app/common/errors.hpp"
+
+namespace tally::app {
+
+using Path = std::filesystem::path;
+
+/// A file's bytes, mapped so that only what is looked at costs memory.
+class MappedFile {
+ public:
+  /// `named_at` is where the user asked for the file.
+  MappedFile(const Path& path, const Location& named_at);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+ private:
+  std::string_view bytes_;
+};
+
+/// A file's content, with the name that messages give it.
+struct Content {
+  std::string name;
+  std::string_view bytes;
+
+  /// The line that holds `position`, a pointer into the bytes.
+  [[nodiscard]] Location at(const char* position) const;
+  /// The bytes as UTF-8 text, without a byte-order mark.
+  [[nodiscard]] std::string_view text() const;
+};
+
+/// Such as ".npy", in lower case.
+std::string extension_of(const Path& path);
+/// Absolute and with links followed, so that two names of one file are equal.
+Path resolved(const Path& path);
+/// A pipe or a device: it is written to, never replaced.
+bool is_stream(const Path& path);
+
+/// Throws BadInput where replace_file would fail for want of a folder or a permission.
+void check_writable(const Path& path, const Location& named_at);
+/// Writes the parts to a new file, then moves it onto `path`. Throws std::system_error.
+void replace_file(const Path& path, std::initializer_list<std::string_view> parts);
+
+}  // namespace tally::app

@@ -1,0 +1,25 @@
+// Numbers as people and programs spell them. Each parser takes the whole text or returns nothing.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "app/common/types.hpp"
+
+namespace tally::app {
+
+/// T is double, std::int64_t or std::uint64_t. Also reads "+1", Fortran's "1.5D+00", and "1.0" as an integer.
+template <class T>
+std::optional<T> parse_number(std::string_view text);
+
+/// "1000000", "1e6", "1_000_000" or "2^20".
+std::optional<Size> parse_count(std::string_view text);
+
+/// "4096", "64MiB" or "1.5 GB".
+std::optional<Size> parse_bytes(std::string_view text);
+
+/// Why parse_number refused `text`, to follow it in a message.
+std::string_view why_not_a_number(std::string_view text);
+
+}  // namespace tally::app

@@ -1,0 +1,119 @@
+// CSV, TSV and edge lists.
+#include <algorithm>
+
+#include "app/common/numbers.hpp"
+#include "app/data/layout.hpp"
+#include "app/data/readers.hpp"
+#include "app/data/rows.hpp"
+
+namespace tally::app {
+namespace {
+
+/// Whether the mark could be separating thousands, as in "1,234".
+bool may_be_grouped(std::string_view cell, std::size_t mark) {
+  const std::size_t first = cell.find_first_not_of("+-");
+  return cell.size() - mark == 4 && mark > first && mark - first <= 3 && cell[first] != '0' &&
+         std::all_of(cell.begin() + mark + 1, cell.end(), is_digit);
+}
+
+/// Parses cells, and sees to it that the file's points and commas can mean only one thing.
+class CellParser {
+ public:
+  CellParser(const Content& content, char delimiter, std::optional<char> stated)
+      : content_(content), stated_(stated), unusual_(delimiter == ';' ? point_ : comma_) {}
+
+  template <class T>
+  T parse(std::string_view cell, const RowReader& row, std::size_t column) {
+    auto number = parse_number<T>(cell);
+    if (number) {
+      note(point_, cell, '.');
+      return *number;
+    }
+    const std::string_view bare = trimmed(cell.substr(0, cell.find(" #")));  // before a comment
+    respelt_ = bare;
+    if (stated_ != '.') std::replace(respelt_.begin(), respelt_.end(), ',', '.');
+    number = parse_number<T>(respelt_);
+    if (!number) reject(row.where(), "the cell {} in column {} {}", quote(cell), column, why_not_a_number(respelt_));
+    note(point_, bare, '.');
+    note(comma_, bare, ',');
+    return *number;
+  }
+
+  void check(bool integers) const {
+    if (stated_ == ',' && point_.seen()) {
+      reject(at(point_), "{} has a point, but the deck says 'decimal: comma'", quote(point_.first));
+    }
+    if (point_.seen() && comma_.seen()) {
+      reject(at(comma_), "{} has a comma, but {} on line {} has a point; use one decimal mark, and none for thousands",
+             quote(comma_.first), quote(point_.first), at(point_).line);
+    }
+    // An integer written "1,000" is a thousand far more often than it is one.
+    const Mark& doubtful = integers && comma_.seen() ? comma_ : unusual_;
+    if (!stated_ && doubtful.seen() && !doubtful.proven) {
+      reject(at(doubtful), "{} may have a decimal mark or a thousands separator; say 'decimal: {}', or remove the separators",
+             quote(doubtful.first), &doubtful == &comma_ ? "comma" : "point");
+    }
+  }
+
+ private:
+  struct Mark {
+    std::string_view first;
+    bool proven = false;  ///< by a cell in which it cannot separate thousands
+    [[nodiscard]] bool seen() const { return !first.empty(); }
+  };
+
+  static void note(Mark& mark, std::string_view cell, char sign) {
+    const std::size_t place = mark.proven ? std::string_view::npos : cell.find(sign);
+    if (place == std::string_view::npos) return;
+    if (!mark.seen()) mark.first = cell;
+    mark.proven = !may_be_grouped(cell, place);
+  }
+
+  [[nodiscard]] Location at(const Mark& mark) const { return content_.at(mark.first.data()); }
+
+  const Content& content_;
+  std::optional<char> stated_;
+  Mark point_, comma_;
+  const Mark& unusual_;  ///< beside this delimiter
+  std::string respelt_;
+};
+
+template <class T>
+std::vector<T> read_cells(const Content& content, const TextLayout& layout, std::optional<char> decimal) {
+  std::vector<T> numbers;
+  CellParser parser(content, layout.delimiter, decimal);
+  RowReader row(content, layout.data, layout.delimiter);
+  std::size_t fewest = 0, most = 0;
+  while (row.next()) {
+    const Names& cells = row.cells();
+    if (numbers.empty()) {
+      most = cells.size();
+      fewest = std::max(filled_width(cells), *std::max_element(layout.columns.begin(), layout.columns.end()) + 1);
+    }
+    if (cells.size() < fewest || filled_width(cells) > most) {
+      reject(row.where(), "the row has {} cells, but the first row has {}", cells.size(), most);
+    }
+    for (const std::size_t column : layout.columns) numbers.push_back(parser.parse<T>(cells[column], row, column));
+  }
+  parser.check(std::is_integral_v<T>);
+  return numbers;
+}
+
+}  // namespace
+
+Stored read_delimited(const Content& content, const TextOptions& options, Type type) {
+  const TextLayout layout = find_layout(content, options);
+  const Size columns = std::ssize(layout.columns);
+  Stored stored;
+  with_widest(type, [&]<class T>(T) { stored.numbers = read_cells<T>(content, layout, options.decimal); });
+  stored.shape = {stored.size() / columns};
+  if (columns > 1) stored.shape.push_back(columns);
+  stored.locate = [content, layout, columns](Size position) {
+    RowReader row(content, layout.data, layout.delimiter);
+    for (Size i = 0; i <= position / columns; ++i) row.next();
+    return row.where();
+  };
+  return stored;
+}
+
+}  // namespace tally::app

@@ -1,0 +1,150 @@
+#include "app/data/indices.hpp"
+
+#include "app/common/limits.hpp"
+#include "app/data/columns.hpp"
+#include "app/data/patterns.hpp"
+
+namespace tally::app {
+namespace {
+
+constexpr Size layout_bins = 32768;  // `vertical` and `horizontal` stand for an array of 64 rows of this length
+constexpr Size usual_cells = 64;
+
+bool is_layout(const Source& source) { return source.pattern == "vertical" || source.pattern == "horizontal"; }
+
+template <class Change>
+ColumnPtr changed(const ColumnPtr& indices, Change change) {
+  return column_of_slices<Size>(indices->size(), [=](Size first, std::span<Size> out) {
+    indices->fill(first, out);
+    for (Size& index : out) index = change(index);
+  });
+}
+
+Size cells_for(const Source& source, Size size, std::optional<Size> bins) {
+  if (source.cells) return *source.cells;
+  if (!bins && source.pattern == "particles") return usual_cells;
+  Size cells = 1;
+  while (cells < limits::cells && (bins ? cube(cells + 2) <= *bins : corners * cube(cells) < size)) ++cells;
+  return cells;
+}
+
+}  // namespace
+
+ColumnPtr zero_based(const StoredPtr& stored, Size base) {
+  const ColumnPtr written = stored_column(stored, Type::i64);
+  return base == 0 ? written : changed(written, [base](Size index) { return index == INT64_MIN ? index : index - base; });
+}
+
+IndexSource::IndexSource(const Problem& problem, FileCache& files) : problem_(problem), source_(problem.indices) {
+  if (extension_of(source_.file) == ".json") {
+    spatter_ = &files.spatter_entry(source_);
+  } else if (source_.pattern.empty()) {
+    stored_ = files.numbers(source_, Type::i64, false);
+  }
+}
+
+std::optional<Size> IndexSource::length() const {
+  if (stored_) return stored_->size();
+  if (!spatter_) return std::nullopt;
+  const Size count = source_.count.value_or(spatter_->count);
+  const auto length = element_count({std::ssize(spatter_->pattern), count});
+  if (!length || !element_count({spatter_->delta, count})) {
+    reject(spatter_->where, "with a count of {}, the entry reaches beyond {}", count, limits::count);
+  }
+  return length;
+}
+
+std::optional<Size> IndexSource::usual_length() const {
+  if (is_layout(source_)) return tile_side * problem_.bins.value_or(layout_bins);
+  if (source_.pattern == "mesh" && source_.cells) return corners * cube(*source_.cells);
+  return std::nullopt;
+}
+
+void IndexSource::open(Inputs& inputs) const {
+  const std::optional<Size> bins = problem_.bins_as_size ? inputs.size : problem_.bins;
+  const Size reach = stored_                          ? open_stored(inputs)
+                     : spatter_                       ? open_spatter(inputs)
+                     : inputs.updates_per_element > 1 ? open_cells(inputs, bins)
+                                                      : open_pattern(inputs, bins);
+  inputs.bins = bins.value_or(reach);
+  if (stored_ || reach > inputs.bins) check_range(inputs);
+
+  const bool fits_i32 = inputs.bins <= INT32_MAX;
+  inputs.index_type = problem_.index_type.value_or(fits_i32 ? Type::i32 : Type::i64);
+  if (inputs.index_type == Type::i32 && !fits_i32) {
+    reject(problem_.where("index_type"), "{} bins need 'index_type: i64'", inputs.bins);
+  }
+}
+
+Size IndexSource::open_stored(Inputs& inputs) const {
+  inputs.indices = zero_based(stored_, source_.base);
+  if (stored_->extent) return *stored_->extent;
+  Size largest = -1;
+  scan_column<Size>(*inputs.indices, 0, inputs.size, [&](Size, std::span<Size> indices) {
+    largest = std::max(largest, *std::max_element(indices.begin(), indices.end()));
+    return true;
+  });
+  return std::min(largest, limits::count - 1) + 1;
+}
+
+Size IndexSource::open_spatter(Inputs& inputs) const {
+  const auto pattern = std::make_shared<const std::vector<Size>>(spatter_->pattern);
+  const Size width = std::ssize(*pattern), delta = spatter_->delta;
+  const auto [lowest, highest] = std::minmax_element(pattern->begin(), pattern->end());
+  if (*lowest < 0) reject(spatter_->where, "the pattern has the offset {}", *lowest);
+  inputs.indices = column_of_slices<Size>(inputs.size, [=](Size first, std::span<Size> out) {
+    Size shift = first / width * delta, j = first % width;
+    for (Size& index : out) {
+      index = (*pattern)[j] + shift;
+      if (++j < width) continue;
+      j = 0;
+      shift += delta;
+    }
+  });
+  return inputs.size == 0 ? 0 : *highest + delta * (inputs.size / width - 1) + 1;
+}
+
+Size IndexSource::open_cells(Inputs& inputs, std::optional<Size> bins) const {
+  if (inputs.size % corners != 0) {
+    reject(problem_.where("size"), "'size' counts updates, so for {} it is a multiple of {}", source_.pattern, corners);
+  }
+  const Size cells = cells_for(source_, inputs.size, bins);
+  if (source_.pattern == "mesh") {
+    inputs.indices = mesh_indices(cells, inputs.size, source_.shuffled, problem_.seed);
+  } else {
+    const Size count = inputs.size / corners;
+    inputs.particles = {cells, particle_positions(cells, count, source_.clustered, source_.shuffled, problem_.seed), {}};
+    inputs.indices = particle_indices(*inputs.particles);
+  }
+  if (bins && *bins < cube(cells + 1)) {
+    reject(problem_.where("bins"), "{} cells a side have {} nodes, more than the {} bins", cells, cube(cells + 1), *bins);
+  }
+  return cube(cells + 1);
+}
+
+Size IndexSource::open_pattern(Inputs& inputs, std::optional<Size> bins) const {
+  if (!bins && is_layout(source_)) bins = layout_bins;
+  if (!bins) reject(source_.where, "'bins' is missing; {} indices need it", source_.pattern);
+  if (*bins == 0 && inputs.size > 0) reject(problem_.where("bins"), "{} updates need at least one bin", inputs.size);
+  if (source_.pattern == "horizontal" && *bins % tile_side != 0) {
+    reject(problem_.where("bins"), "horizontal indices need a multiple of {} bins, not {}", tile_side, *bins);
+  }
+  inputs.indices = index_pattern(source_, inputs.size, *bins, problem_.seed);
+  return *bins;
+}
+
+void IndexSource::check_range(Inputs& inputs) const {
+  const auto outside = [bins = inputs.bins](Size index) { return index < 0 || index >= bins; };
+  scan_column<Size>(*inputs.indices, 0, inputs.size, [&](Size first, std::span<Size> indices) {
+    inputs.dropped += std::count_if(indices.begin(), indices.end(), outside);
+    if (inputs.dropped == 0 || problem_.drop) return true;
+    const auto bad = std::find_if(indices.begin(), indices.end(), outside);
+    const Size position = first + (bad - indices.begin());
+    reject(stored_ ? stored_->locate(position) : spatter_->where,
+           "the index {} at position {} is out of range for {} bins numbered from {}; 'out_of_range: drop' leaves it out",
+           *bad + source_.base, position, inputs.bins, source_.base);
+  });
+  if (inputs.dropped > 0) inputs.indices = changed(inputs.indices, [=](Size index) { return outside(index) ? -1 : index; });
+}
+
+}  // namespace tally::app

@@ -1,0 +1,167 @@
+// NumPy's .npy format, versions 1 to 3: a short Python dictionary, then the array's bytes.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "app/common/numbers.hpp"
+#include "app/data/readers.hpp"
+
+namespace tally::app {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+struct NpyArray {
+  Location where;
+  std::string_view descr = {};  ///< such as "<f8"
+  bool fortran_order = false;
+  std::vector<Size> shape = {};
+  std::string_view data = {};
+};
+
+/// The header from the start of `key`'s value on.
+std::string_view value_of(std::string_view header, std::string_view key, const Location& where) {
+  const std::size_t at = header.find(key);
+  const std::size_t colon = header.find(':', at);
+  if (colon == std::string_view::npos) reject(where, "the .npy header has no '{}'", key);
+  return trimmed(header.substr(colon + 1));
+}
+
+std::vector<Size> parse_shape(std::string_view text, const Location& where) {
+  const std::size_t close = text.find(')');
+  if (!text.starts_with('(') || close == std::string_view::npos) reject(where, "the .npy header's shape is damaged");
+  Names extents = split(text.substr(1, close - 1), ',');
+  if (trimmed(extents.back()).empty()) extents.pop_back();
+  std::vector<Size> shape;
+  for (std::string_view extent : extents) {
+    extent = trimmed(extent);
+    if (extent.ends_with('L')) extent.remove_suffix(1);  // from Python 2
+    const auto count = parse_number<Size>(extent);
+    if (!count || *count < 0) reject(where, "the .npy header has the extent {}", quote(extent));
+    shape.push_back(*count);
+  }
+  return shape;
+}
+
+NpyArray parse_header(const Content& content) {
+  NpyArray array{{content.name}};
+  const std::string_view bytes = content.bytes;
+  if (!bytes.starts_with("\x93NUMPY") || bytes.size() < 12) reject(array.where, "this is not a .npy file");
+  const int version = static_cast<unsigned char>(bytes[6]);
+  if (version < 1 || version > 3) reject(array.where, ".npy version {} is not one of 1 to 3", version);
+  const std::size_t start = version == 1 ? 10 : 12;
+  std::uint32_t length = 0;
+  std::memcpy(&length, &bytes[8], start - 8);
+  constexpr std::uint32_t longest_header = 1 << 20;
+  if (length > bytes.size() - start || length > longest_header) {
+    reject(array.where, "the .npy header claims {} bytes, in a file of {}", length, bytes.size());
+  }
+  const std::string_view header = bytes.substr(start, length);
+  array.data = bytes.substr(start + length);
+
+  const std::string_view descr = value_of(header, "descr", array.where);
+  if (!descr.starts_with('\'') && !descr.starts_with('"')) reject(array.where, "this is a structured array; save one field");
+  array.descr = descr.substr(1, descr.find(descr[0], 1) - 1);
+  const std::string_view order = value_of(header, "fortran_order", array.where);
+  array.fortran_order = order.starts_with("True");
+  if (!array.fortran_order && !order.starts_with("False")) reject(array.where, "the .npy header's order is damaged");
+  array.shape = parse_shape(value_of(header, "shape", array.where), array.where);
+  return array;
+}
+
+struct Half {
+  std::uint16_t bits;
+  explicit operator float() const {
+    const int exponent = bits >> 10 & 31, mantissa = bits & 1023;
+    float size = std::ldexp(static_cast<float>(exponent > 0 ? mantissa + 1024 : mantissa), std::max(exponent, 1) - 25);
+    if (exponent == 31) size = mantissa == 0 ? INFINITY : NAN;
+    return bits >> 15 ? -size : size;
+  }
+};
+
+/// Steps through an array in C order, giving each element's place in the file.
+class FileOrder {
+ public:
+  explicit FileOrder(const NpyArray& array) {
+    if (!array.fortran_order) return;
+    Size stride = 1;
+    for (const Size extent : array.shape) {
+      if (extent > 1) axes_.insert(axes_.begin(), {extent, stride});
+      stride *= extent;
+    }
+  }
+
+  Size next() {
+    if (axes_.empty()) return place_++;
+    const Size current = place_;
+    for (Axis& axis : axes_) {
+      place_ += axis.stride;
+      if (++axis.index < axis.extent) break;
+      place_ -= axis.stride * axis.extent;
+      axis.index = 0;
+    }
+    return current;
+  }
+
+ private:
+  struct Axis {
+    Size extent, stride, index = 0;
+  };
+  std::vector<Axis> axes_;
+  Size place_ = 0;
+};
+
+Size checked_count(const NpyArray& array, Size file_width, Size memory_width, Size memory) {
+  const auto count = element_count(array.shape);
+  if (!count || *count * file_width != std::ssize(array.data)) {
+    reject(array.where, "the header declares ({}) elements of {} bytes, but {} bytes follow it",
+           join_counts(array.shape, " x "), file_width, array.data.size());
+  }
+  if (*count * memory_width > memory) {
+    throw TooLarge(fmt::format("{}: reading it needs {} of memory, and {} is free", array.where.text(),
+                               byte_text(*count * memory_width), byte_text(memory)));
+  }
+  return *count;
+}
+
+template <class InFile, class InMemory = InFile>
+Stored decode(const NpyArray& array, Size memory) {
+  Stored stored{{}, array.shape, [where = array.where](Size) { return where; }};
+  const Size count = checked_count(array, sizeof(InFile), sizeof(InMemory), memory);
+  const bool swap = array.descr.starts_with('>');
+  FileOrder order(array);
+  for (InMemory& number : stored.numbers.emplace<std::vector<InMemory>>(count)) {
+    std::array<char, sizeof(InFile)> raw;
+    std::memcpy(raw.data(), array.data.data() + order.next() * sizeof(InFile), sizeof(InFile));
+    if (swap) std::reverse(raw.begin(), raw.end());
+    InFile value;
+    std::memcpy(&value, raw.data(), sizeof(InFile));
+    number = static_cast<InMemory>(value);  // NOLINT(bugprone-signed-char-misuse): an i1 is a number
+  }
+  if (std::is_same_v<InFile, InMemory>) stored.own_type = static_cast<Type>(stored.numbers.index());
+  return stored;
+}
+
+}  // namespace
+
+Stored read_npy(const Content& content, Size memory) {
+  const NpyArray array = parse_header(content);
+  const std::string_view code = array.descr.substr(array.descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  if (code == "f2") return decode<Half, float>(array, memory);
+  if (code == "f4") return decode<float>(array, memory);
+  if (code == "f8") return decode<double>(array, memory);
+  if (code == "f16" && sizeof(long double) == 16) return decode<long double, double>(array, memory);
+  if (code == "i1") return decode<std::int8_t, std::int32_t>(array, memory);
+  if (code == "i2") return decode<std::int16_t, std::int32_t>(array, memory);
+  if (code == "i4") return decode<std::int32_t>(array, memory);
+  if (code == "i8") return decode<std::int64_t>(array, memory);
+  if (code == "u1" || code == "b1") return decode<std::uint8_t, std::int32_t>(array, memory);
+  if (code == "u2") return decode<std::uint16_t, std::int32_t>(array, memory);
+  if (code == "u4") return decode<std::uint32_t>(array, memory);
+  if (code == "u8") return decode<std::uint64_t>(array, memory);
+  reject(array.where, "the array's type {} is {}; tally reads integers and real numbers", quote(array.descr),
+         code.starts_with('c') ? "complex" : "not a number type");
+}
+
+}  // namespace tally::app

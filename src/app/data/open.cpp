@@ -1,0 +1,188 @@
+#include "app/data/open.hpp"
+
+#include "app/common/limits.hpp"
+#include "app/data/columns.hpp"
+#include "app/data/indices.hpp"
+#include "app/data/patterns.hpp"
+#include "app/deck/keys.hpp"
+
+namespace tally::app {
+namespace {
+
+constexpr Size usual_size = 1'000'000;
+
+class Opener {
+ public:
+  Opener(const Problem& problem, FileCache& files) : problem_(problem), files_(files) {
+    inputs_.kind = problem.kind;
+    inputs_.op = problem.op;
+    inputs_.components = problem.components.value_or(1);
+    inputs_.payload = problem.payload;
+    inputs_.type = problem.type.value_or(Type::f64);
+    if (problem.values && problem.values->pattern.empty()) stored_ = files.numbers(*problem.values, inputs_.type, true);
+    if (!problem.type && stored_ && stored_->own_type) {
+      const bool is_unsigned = stored_->own_type == Type::u32 || stored_->own_type == Type::u64;
+      if (!is_unsigned || problem.kind == Kind::sort) inputs_.type = *stored_->own_type;
+    }
+    values_ = value_source(problem, inputs_.type);
+  }
+
+  Inputs open() {
+    if (problem_.kind == Kind::scatter) {
+      open_scatter();
+    } else if (problem_.kind == Kind::grid) {
+      open_grid();
+    } else {
+      inputs_.size = settle_size(stored_ ? std::optional(stored_->size()) : std::nullopt, usual_size);
+      inputs_.values = open_values(inputs_.size);
+      if (problem_.segment_length) inputs_.offsets = even_offsets(inputs_.size, *problem_.segment_length);
+      if (problem_.segments) inputs_.offsets = open_offsets(*problem_.segments);
+    }
+    check_count(inputs_.output_shape(), "the output");
+    return inputs_;
+  }
+
+ private:
+  Size check_count(const std::vector<Size>& shape, std::string_view what) const {
+    const auto count = element_count(shape);
+    if (!count) reject(problem_.keys->where, "{} has {} elements, more than {}", what, join_counts(shape, " x "), limits::count);
+    return *count;
+  }
+
+  [[nodiscard]] Size settle_size(std::optional<Size> of_source, Size usual) const {
+    if (of_source && problem_.size && !problem_.size_yields && *problem_.size != *of_source) {
+      reject(problem_.where("size"), "'size' is {}, but the source has {}", *problem_.size, *of_source);
+    }
+    return of_source.value_or(problem_.size.value_or(usual));
+  }
+
+  [[nodiscard]] ColumnPtr open_values(Size rows) const {
+    check_count({rows, inputs_.components}, "the input");
+    if (stored_) return stored_column(stored_, inputs_.type);
+    return values_.pattern == "index" ? index_values(inputs_) : value_pattern(values_, inputs_, rows, problem_.seed);
+  }
+
+  /// The rows of stored values. Their last axis is the components, unless each element has an index of its own.
+  Size stored_rows(std::optional<Size> index_count) {
+    const Size count = stored_->size();
+    const auto& shape = stored_->shape;
+    if (!problem_.components && shape.size() == 2 && count != index_count && shape[1] >= 1 && shape[1] <= limits::components) {
+      inputs_.components = static_cast<int>(shape[1]);
+    }
+    const int components = inputs_.components;
+    if (count % components != 0 || (components > 1 && shape.size() > 1 && shape.back() != components)) {
+      reject(values_.where, "values of shape {} do not make rows of {} components", join_counts(shape, " x "), components);
+    }
+    return count / components;
+  }
+
+  void open_scatter() {
+    const IndexSource indices(problem_, files_);
+    const bool particles = problem_.indices.pattern == "particles";
+    if (particles || problem_.indices.pattern == "mesh") inputs_.updates_per_element = corners;
+
+    std::optional<Size> length = indices.length();
+    if (stored_) {
+      const Size rows = stored_rows(length);
+      if (length && *length != rows) reject(values_.where, "there are {} indices but {} values", *length, rows);
+      length = particles ? rows * corners : rows;
+    }
+    const auto usual = indices.usual_length();
+    inputs_.size = settle_size(length ? length : problem_.size_yields ? usual : std::nullopt, usual.value_or(usual_size));
+    check_count({inputs_.size}, "the input");
+    indices.open(inputs_);
+
+    const bool weighted = particles && values_.pattern != "index";
+    if (weighted) inputs_.particles->charges = open_values(inputs_.size / corners);
+    inputs_.values = weighted ? particle_values(*inputs_.particles, inputs_.type, inputs_.components) : open_values(inputs_.size);
+    if (!problem_.fused) {
+      inputs_.particles.reset();
+    } else if (!weighted || !is_floating(inputs_.type) || inputs_.op != Operation::sum || inputs_.components != 1) {
+      reject(problem_.where("fused"), "'fused' needs 'indices: particles' with charges, f32 or f64, 'op: sum' and one component");
+    }
+  }
+
+  void take_dims_from_values() {
+    std::vector<Size> shape = stored_->shape;
+    const int components = inputs_.components;
+    if (components > 1 && !shape.empty() && shape.back() == components) {
+      shape.pop_back();
+    } else if (components > 1 && (shape.size() != 1 || inputs_.dims.empty())) {
+      reject(values_.where, "the last axis of values of shape {} is not the {} components", join_counts(shape, " x "), components);
+    }
+    if (inputs_.dims.empty()) inputs_.dims = shape;
+    if (inputs_.dims.empty() || inputs_.dims.size() > 4) reject(values_.where, "a grid has 1 to 4 axes, not {}", shape.size());
+    if (check_count(inputs_.dims, "the grid") * components != stored_->size() || (shape.size() > 1 && shape != inputs_.dims)) {
+      reject(problem_.where("dims"), "'dims' is {}, but the values are {}", join_counts(inputs_.dims, " x "),
+             join_counts(stored_->shape, " x "));
+    }
+  }
+
+  void check_function(Function function) {
+    if (function != Function::cos_plus_sin && function != Function::four_products) return;
+    const int components = function == Function::four_products ? 4 : 1;
+    inputs_.components = problem_.components.value_or(components);
+    const auto& dims = inputs_.dims;
+    if (dims.size() != 2 || dims[0] < 2 || dims[1] < 2 || !is_floating(inputs_.type) || inputs_.components != components) {
+      reject(problem_.where("function"), "{} needs two axes of at least 2 points, f32 or f64, and 'components: {}'",
+             functions()[static_cast<std::size_t>(function)].name, components);
+    }
+  }
+
+  void open_grid() {
+    inputs_.dims = problem_.dims;
+    inputs_.keep = problem_.keep;
+    inputs_.function = problem_.function;
+    if (stored_) take_dims_from_values();
+    if (inputs_.dims.empty()) reject(problem_.keys->where, "'dims' is missing; a grid needs it, or values with a shape");
+    if (!inputs_.keep.empty() && inputs_.keep.back() >= std::ssize(inputs_.dims)) {
+      reject(problem_.where("keep"), "'keep' names axis {}, but the axes are 0 to {}", inputs_.keep.back(), inputs_.dims.size() - 1);
+    }
+    inputs_.size = check_count(inputs_.dims, "the grid");
+    if (inputs_.function) {
+      check_function(*inputs_.function);
+      check_count({inputs_.size, inputs_.components}, "the grid");
+    } else {
+      inputs_.values = open_values(inputs_.size);
+    }
+  }
+
+  [[nodiscard]] ColumnPtr open_offsets(const Source& source) const {
+    if (!source.pattern.empty()) return mixed_offsets(inputs_.size, problem_.seed);
+    const StoredPtr stored = files_.numbers(source, Type::i64, false);
+    if (stored->size() == 0) reject(source.where, "'segments' has no offsets");
+    ColumnPtr offsets = zero_based(stored, source.base);
+    Size previous = 0;
+    scan_column<Size>(*offsets, 0, offsets->size(), [&](Size position, std::span<Size> part) {
+      for (const Size offset : part) {
+        if (offset < previous || offset > inputs_.size) {
+          reject(stored->locate(position), "the offset {} at position {} is outside {} to {}: offsets ascend, within the keys",
+                 offset + source.base, position, previous + source.base, inputs_.size + source.base);
+        }
+        previous = offset;
+        ++position;
+      }
+      return true;
+    });
+    return offsets;
+  }
+
+  const Problem& problem_;
+  FileCache& files_;
+  Source values_;
+  StoredPtr stored_;  ///< the values, where they are not generated
+  Inputs inputs_;
+};
+
+}  // namespace
+
+Source value_source(const Problem& problem, Type type) {
+  if (problem.values) return *problem.values;
+  Source source;
+  source.label = source.pattern = problem.kind == Kind::sort && !is_floating(type) ? "uniform" : "normal";
+  return source;
+}
+
+Inputs open_inputs(const Problem& problem, FileCache& files) { return Opener(problem, files).open(); }
+
+}  // namespace tally::app

@@ -1,0 +1,34 @@
+// One reader for each format. All throw BadInput, and a result's `locate` needs the content to be still alive.
+#pragma once
+
+#include <array>
+
+#include "app/common/files.hpp"
+#include "app/data/stored.hpp"
+#include "app/deck/source.hpp"
+
+namespace tally::app {
+
+/// Nested lists give more axes.
+Stored read_list(const NodePtr& list, Type type);
+
+/// Throws TooLarge where the array needs more than `memory` bytes.
+Stored read_npy(const Content& content, Size memory);
+
+/// One axis, or two where several columns are selected.
+Stored read_delimited(const Content& content, const TextOptions& options, Type type);
+
+/// The entries' rows, columns and values.
+std::array<Stored, 3> read_matrix_market(const Content& content);
+
+/// The index stream pattern[j] + delta * i, with j running fastest and i < count.
+struct SpatterEntry {
+  Location where;
+  std::vector<Size> pattern = {};
+  Size delta = 8;
+  Size count = 1024;
+  std::string refusal = {};  ///< why it cannot be replayed; the file's other entries still can
+};
+std::vector<SpatterEntry> read_spatter(const Content& content);
+
+}  // namespace tally::app

@@ -1,0 +1,43 @@
+// Numbers that were read from a file or a list.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "app/common/errors.hpp"
+#include "app/data/inputs.hpp"
+
+namespace tally::app {
+
+struct Stored {
+  /// In C order. The alternatives are in Type's order.
+  std::variant<std::vector<float>, std::vector<double>, std::vector<std::int32_t>, std::vector<std::int64_t>,
+               std::vector<std::uint32_t>, std::vector<std::uint64_t>>
+      numbers;
+  std::vector<Size> shape;
+  /// Where an element was written. For messages only: it may read the file again.
+  std::function<Location(Size position)> locate;
+  std::optional<Type> own_type = {};  ///< where the file declares one of tally's types
+  std::optional<Size> extent = {};    ///< the range of these indices, where the file declares it
+
+  [[nodiscard]] Size size() const;
+};
+
+using StoredPtr = std::shared_ptr<const Stored>;
+
+/// Throws BadInput at the first number that `type` cannot hold. Rounding to a floating type is allowed.
+ColumnPtr stored_column(const StoredPtr& stored, Type type);
+
+/// Calls visitor(T{}) with the type to parse text as, so that no value of `type` is changed: double, i64 or u64.
+template <class Visitor>
+decltype(auto) with_widest(Type type, const Visitor& visitor) {
+  if (is_floating(type)) return visitor(double{});
+  return type == Type::u64 ? visitor(std::uint64_t{}) : visitor(std::int64_t{});
+}
+
+/// The product of the extents, or nothing where it is over the limit on counts.
+std::optional<Size> element_count(const std::vector<Size>& shape);
+
+}  // namespace tally::app

@@ -1,0 +1,152 @@
+#include "app/deck/problem.hpp"
+
+#include <algorithm>
+
+#include "app/common/limits.hpp"
+#include "app/common/numbers.hpp"
+#include "app/deck/keys.hpp"
+
+namespace tally::app {
+namespace {
+
+constexpr int most_axes = 4;
+constexpr std::size_t longest_name = 1000;
+
+template <class Enum, std::size_t N>
+Enum as_enum(const Entry& entry, const std::array<std::string_view, N>& names, std::size_t allowed = N) {
+  return static_cast<Enum>(as_choice(entry, Names(names.begin(), names.begin() + allowed)));
+}
+
+std::vector<Choice> read_strategies(const Entry& entry, Kind kind, const Catalog& catalog) {
+  std::vector<const StrategyInfo*> rows;
+  Names names;
+  for (const StrategyInfo& row : catalog) {
+    if (row.kind != kind) continue;
+    rows.push_back(&row);
+    names.push_back(row.name);
+  }
+  names.push_back("all");
+
+  std::vector<Choice> choices;
+  const auto add = [&](const StrategyInfo* row, bool named) {
+    for (Choice& choice : choices) {
+      if (choice.info != row) continue;
+      choice.named |= named;
+      return;
+    }
+    choices.push_back({row, named});
+  };
+  for (const Entry& item : as_items(entry)) {
+    if (const std::size_t found = as_choice(item, names); found < rows.size()) {
+      add(rows[found], true);
+      continue;
+    }
+    for (const StrategyInfo* row : rows) {
+      if (row->safe) add(row, false);
+    }
+  }
+  if (choices.empty()) reject(entry.where, "'strategy' lists nothing");
+  return choices;
+}
+
+std::vector<Size> read_dims(const Entry& entry) {
+  std::vector<Size> dims;
+  for (const Entry& item : as_items(entry)) dims.push_back(as_count(item, 0, limits::count));
+  if (dims.empty() || dims.size() > most_axes) {
+    reject(entry.where, "'dims' takes 1 to {} extents, not {}", most_axes, dims.size());
+  }
+  return dims;
+}
+
+std::vector<int> read_keep(const Entry& entry) {
+  std::vector<int> keep;
+  for (const Entry& item : as_items(entry)) {
+    const auto axis = static_cast<int>(as_count(item, 0, most_axes - 1));
+    if (!keep.empty() && axis <= keep.back()) reject(item.where, "'keep' lists each axis once, in ascending order");
+    keep.push_back(axis);
+  }
+  return keep;
+}
+
+std::string read_output(const Entry& entry) {
+  if (entry.value->is_map()) reject(entry.where, "'{}' takes a path; put quotes around one that starts with {{", entry.key);
+  const std::string& path = as_text(entry);
+  if (!contains({".npy", ".csv"}, extension_of(path))) reject(entry.where, "'{}' must end in .npy or .csv", entry.key);
+  if (replace_all(replace_all(path, "{strategy}", ""), "{case}", "").find('{') != std::string::npos) {
+    reject(entry.where, "'{}' may hold {{strategy}} and {{case}}, and no other braces", entry.key);
+  }
+  return path;
+}
+
+Size read_workspace(const Entry& entry) {
+  const auto bytes = parse_bytes(as_text(entry));
+  if (!bytes) reject(entry.where, "'workspace' must be an amount such as 64MiB, not {}", quote(as_text(entry)));
+  return *bytes;
+}
+
+void read_key(const Entry& entry, const Catalog& catalog, Problem& problem) {
+  const std::string& key = entry.key;
+  const auto source = [&] { return parse_source(entry, problem.kind, problem.folder); };
+  const auto small_count = [&](Size least, Size most) { return static_cast<int>(as_count(entry, least, most)); };
+  constexpr std::size_t signed_types = 4;
+
+  if (key == "name") problem.name = as_text(entry);
+  if (key == "type") problem.type = as_enum<Type>(entry, type_names, problem.kind == Kind::sort ? type_names.size() : signed_types);
+  if (key == "op") problem.op = as_enum<Operation>(entry, operation_names);
+  if (key == "size") problem.size = as_count(entry, 0, limits::count);
+  if (key == "components") problem.components = small_count(1, limits::components);
+  if (key == "values") problem.values = source();
+  if (key == "seed") problem.seed = as_count(entry, 0, INT64_MAX);
+  if (key == "indices") problem.indices = source();
+  if (key == "bins") {
+    problem.bins_as_size = as_text(entry) == "size";
+    if (!problem.bins_as_size) problem.bins = as_count(entry, 0, limits::count);
+  }
+  if (key == "index_type") problem.index_type = as_choice(entry, {"i32", "i64"}) == 0 ? Type::i32 : Type::i64;
+  if (key == "out_of_range") problem.drop = as_choice(entry, {"error", "drop"}) == 1;
+  if (key == "fused") problem.fused = as_flag(entry);
+  if (key == "dims") problem.dims = read_dims(entry);
+  if (key == "keep") problem.keep = read_keep(entry);
+  if (key == "function") problem.function = static_cast<Function>(as_choice(entry, names_in(functions())));
+  if (key == "segments") {
+    if (entry.value->is_scalar() && parse_count(entry.value->text)) {
+      problem.segment_length = as_count(entry, 1, limits::count);
+    } else {
+      problem.segments = source();
+    }
+  }
+  if (key == "payload") problem.payload = as_flag(entry);
+  if (key == "strategy") problem.strategies = read_strategies(entry, problem.kind, catalog);
+  if (key == "samples") problem.samples = small_count(1, limits::samples);
+  if (key == "team_size") problem.team_size = small_count(0, 1 << 20);
+  if (key == "workspace") problem.workspace = read_workspace(entry);
+  if (key == "tolerance") problem.tolerance = as_real(entry, 0, 1e300);
+  if (key == "output") problem.output = read_output(entry);
+  if (key == "payload_output") problem.payload_output = read_output(entry);
+}
+
+}  // namespace
+
+const Location& Problem::where(std::string_view key) const {
+  const Entry* entry = keys->find(key);
+  return entry ? entry->where : keys->where;
+}
+
+Kind parse_kind(const Entry& entry) { return as_enum<Kind>(entry, kind_names); }
+
+Problem parse_problem(const NodePtr& keys, const Catalog& catalog, const Path& folder) {
+  Problem problem;
+  problem.keys = keys;
+  problem.folder = folder;
+  problem.kind = parse_kind(*keys->find("kind"));
+  for (const Entry& entry : keys->entries) read_key(entry, catalog, problem);
+
+  if (problem.name.size() > longest_name) reject(problem.where("name"), "'name' is longer than {} bytes", longest_name);
+  if (problem.function && problem.values) reject(problem.where("function"), "give 'function' or 'values', not both");
+  if (!problem.payload_output.empty() && !problem.payload) {
+    reject(problem.where("payload_output"), "'payload_output' needs 'payload: true'");
+  }
+  return problem;
+}
+
+}  // namespace tally::app
