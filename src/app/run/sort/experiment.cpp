@@ -1,0 +1,232 @@
+#include "app/run/sort/experiment.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "app/run/checksum.hpp"
+#include "app/run/device.hpp"
+#include "app/run/mix.hpp"
+#include "app/run/sort/table.hpp"
+#include "app/run/sort/verify.hpp"
+#include "app/run/trial.hpp"
+#include "tally/core/context.hpp"
+
+namespace tally::app {
+namespace {
+
+/// Keys up to this size are restored from a copy on the device; more are generated again, piece by piece.
+constexpr Size most_copied_bytes = Size{1} << 31;
+
+/// Beyond this length the dozen calls of one quadratic case take minutes.
+constexpr Size longest_quadratic = runs_on_host ? Size{1} << 18 : Size{1} << 25;
+
+Size key_bytes(const Inputs& inputs) { return inputs.size * bytes_of(inputs.type); }
+Size copied_bytes(const Inputs& inputs) { return key_bytes(inputs) <= most_copied_bytes ? key_bytes(inputs) : 0; }
+Size payload_bytes(const Inputs& inputs) { return inputs.payload ? inputs.size * bytes_of(Type::i64) : 0; }
+Size offset_count(const Inputs& inputs) { return inputs.offsets ? inputs.offsets->size() : 0; }
+
+void write_positions(std::int64_t* payload, Size count) {
+  Kokkos::parallel_for(
+      "tally::driver::positions", detail::Range<Exec>(Exec{}, 0, count), KOKKOS_LAMBDA(Size i) { payload[i] = i; });
+}
+
+/// Host memory for keys of any type.
+class HostKeys {
+ public:
+  HostKeys(Type type, Size count) : type_(type), storage_(new std::byte[count * bytes_of(type)]) {}
+
+  [[nodiscard]] Span span(Size begin, Size end) const {
+    return with_type(type_, [&]<class Key>(Key) -> Span {
+      return std::span(reinterpret_cast<Key*>(storage_.get()) + begin, end - begin);
+    });
+  }
+  [[nodiscard]] std::span<std::byte> bytes(Size count) const {
+    return {storage_.get(), static_cast<std::size_t>(count * bytes_of(type_))};
+  }
+  void generate(const Column& column, Size first, Size count) const {
+    for_each_part(count, [&](int, Size begin, Size end) { column.fill(first + begin, span(begin, end)); });
+  }
+
+ private:
+  Type type_;
+  std::unique_ptr<std::byte[]> storage_;
+};
+
+class SortExperiment final : public Experiment {
+ public:
+  explicit SortExperiment(const Inputs& inputs)
+      : inputs_(inputs),
+        bounds_(read_bounds(inputs)),
+        keys_(allocate<std::byte>("keys", key_bytes(inputs))),
+        original_(allocate<std::byte>("original_keys", copied_bytes(inputs))),
+        payload_(allocate<std::int64_t>("payload", inputs.payload ? inputs.size : 0)),
+        offsets_(allocate<std::int64_t>("offsets", std::ssize(bounds_))),
+        piece_(inputs.type, std::min(inputs.size, piece_size)),
+        input_(bounds_) {
+    to_device<std::int64_t>(offsets_.data(), bounds_);
+    generate();
+    copy_bytes(original_.data(), keys_.data(), copied_bytes(inputs), true, true);
+    write_positions(payload_.data(), payload_.size());
+    input_checksum_ = survey(input_);
+  }
+
+  Measurement measure(const Settings& settings) override {
+    const SortStrategy& strategy = sort_strategy(inputs_.type, settings.strategy);
+    Measurement measurement;
+    measurement.reason = reason_to_skip(strategy, settings);
+    if (measurement.reason.empty()) {
+      Trial trial;
+      trial.baseline = strategy.is(SortStrategy::baseline);
+      trial.restore = [&] { restore(); };
+      trial.call = [&](const Options& options) { return strategy.call(arrays(), options); };
+      trial.verify = [&](Measurement& result, const auto&) { verify(strategy, settings, result); };
+      trial.fingerprint = [&] {
+        return mix(fingerprint(keys_.data(), key_bytes(inputs_))) +
+               fingerprint(payload_.data(), payload_bytes(inputs_));
+      };
+      measurement = run_trial(trial, settings);
+    }
+    measurement.input_checksum = input_checksum_;
+    measurement.bytes_moved =
+        2 * (key_bytes(inputs_) + payload_bytes(inputs_)) + offset_count(inputs_) * bytes_of(Type::i64);
+    return measurement;
+  }
+
+ private:
+  static std::vector<std::int64_t> read_bounds(const Inputs& inputs) {
+    if (!inputs.offsets) return {0, inputs.size};
+    std::vector<std::int64_t> bounds(inputs.offsets->size());
+    fill_in_parallel(*inputs.offsets, 0, std::span(bounds));
+    if (bounds.empty()) bounds.push_back(0);  // no segments, as with one offset
+    return bounds;
+  }
+
+  [[nodiscard]] SortArrays arrays() const {
+    return {inputs_.type,
+            keys_.data(),
+            inputs_.size,
+            inputs_.payload ? payload_.data() : nullptr,
+            inputs_.offsets ? offsets_.data() : nullptr,
+            std::ssize(bounds_)};
+  }
+
+  [[nodiscard]] std::string reason_to_skip(const SortStrategy& strategy, const Settings& settings) const {
+    if (strategy.is(SortStrategy::baseline) && input_.has_nan_or_minus_zero()) {
+      return "the keys hold NaN or -0, for which Kokkos::sort has its own rules";
+    }
+    if (strategy.is(SortStrategy::quadratic) && !settings.named) {
+      // Segments that cost as much as one array of this length.
+      double squares = 0;
+      for (std::size_t i = 1; i < bounds_.size(); ++i) squares += std::pow(bounds_[i] - bounds_[i - 1], 2);
+      if (std::sqrt(squares) > longest_quadratic) return "quadratic: it would take minutes; name it to run it anyway";
+    }
+    return {};
+  }
+
+  void generate() {
+    for (Size first = 0; first < inputs_.size; first += piece_size) {
+      const Size count = std::min(piece_size, inputs_.size - first);
+      piece_.generate(*inputs_.values, first, count);
+      to_device<std::byte>(keys_.data() + first * bytes_of(inputs_.type), piece_.bytes(count));
+    }
+  }
+
+  void restore() {
+    if (copied_bytes(inputs_) > 0) {
+      copy_bytes(keys_.data(), original_.data(), key_bytes(inputs_), true, true);
+    } else {
+      generate();
+    }
+    write_positions(payload_.data(), payload_.size());
+  }
+
+  /// Adds the device's arrays to the survey, and returns the keys' checksum.
+  std::string survey(SortSurvey& survey) const {
+    Checksum checksum;
+    std::vector<std::int64_t> payload;
+    for (Size first = 0; first < inputs_.size; first += piece_size) {
+      const Size count = std::min(piece_size, inputs_.size - first);
+      to_host(piece_.bytes(count), keys_.data() + first * bytes_of(inputs_.type));
+      if (inputs_.payload) {
+        payload.resize(count);
+        to_host(std::span(payload), payload_.data() + first);
+      }
+      survey.add(piece_.span(0, count), payload);
+      checksum.add(piece_.bytes(count));
+    }
+    return checksum.hex();
+  }
+
+  [[nodiscard]] HostKeys all_keys() const {
+    HostKeys keys(inputs_.type, inputs_.size);
+    to_host(keys.bytes(inputs_.size), keys_.data());
+    return keys;
+  }
+
+  [[nodiscard]] std::string describe_race(const std::string& fault, const SortSurvey& output) const {
+    if (fault.empty()) return "no key was lost or repeated this time";
+    const HostKeys before(inputs_.type, inputs_.size), after = all_keys();
+    before.generate(*inputs_.values, 0, inputs_.size);
+    const RaceDamage damage = race_damage(before.span(0, inputs_.size), after.span(0, inputs_.size));
+    return std::to_string(damage.lost) + " keys lost, " + std::to_string(damage.repeated) + " repeated, " +
+           std::to_string(output.descents()) + " out of order";
+  }
+
+  void verify(const SortStrategy& strategy, const Settings& settings, Measurement& result) const {
+    SortSurvey output(bounds_);
+    result.checksum = survey(output);
+    result.reason = output.fault(input_);
+    result.status = result.reason.empty() ? Status::pass : Status::fail;
+    if (strategy.is(SortStrategy::unsafe)) {
+      result.status = Status::racy;
+      result.reason = describe_race(result.reason, output);
+    }
+    if (strategy.is(SortStrategy::baseline) && !inputs_.offsets && !runs_on_host) {
+      // Kokkos does not see what Thrust allocates.
+      result.workspace_bytes = key_bytes(inputs_) + payload_bytes(inputs_);
+    }
+    if (result.status == Status::fail) return;
+    if (settings.output) settings.output(all_keys().span(0, inputs_.size));
+    if (settings.payload_output && inputs_.payload) {
+      std::vector<std::int64_t> payload(inputs_.size);
+      to_host(std::span(payload), payload_.data());
+      settings.payload_output(std::span(payload));
+    }
+  }
+
+  Inputs inputs_;
+  std::vector<std::int64_t> bounds_;  ///< the offsets, or those of one segment of all the keys
+  Vector<std::byte> keys_, original_;
+  Vector<std::int64_t> payload_, offsets_;
+  HostKeys piece_;
+  SortSurvey input_;
+  std::string input_checksum_;
+};
+
+}  // namespace
+
+Catalog sort_catalog() {
+  Catalog catalog;
+  for (const SortStrategy& row : sort_strategies(Type::f64)) {
+    catalog.push_back({.kind = Kind::sort,
+                       .name = std::string(row.name),
+                       .tag = std::string(row.tag),
+                       .summary = std::string(row.summary),
+                       .safe = !row.is(SortStrategy::unsafe),
+                       .reproducible = row.is(SortStrategy::reproducible)});
+  }
+  return catalog;
+}
+
+std::unique_ptr<Experiment> prepare_sort(const Inputs& inputs) { return std::make_unique<SortExperiment>(inputs); }
+
+Memory sort_memory(const Inputs& inputs) {
+  const Size offsets = offset_count(inputs) * bytes_of(Type::i64);
+  const Size views = key_bytes(inputs) + copied_bytes(inputs) + payload_bytes(inputs) + offsets;
+  const Size piece = std::min(inputs.size, piece_size) * (bytes_of(inputs.type) + (inputs.payload ? 8 : 0));
+  return runs_on_host ? Memory{0, views + offsets + piece} : Memory{views, offsets + piece};
+}
+
+}  // namespace tally::app

@@ -1,0 +1,47 @@
+// Checks a sort a piece at a time, on the host, with no code in common with the strategies.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "app/common/types.hpp"
+
+namespace tally::app {
+
+/// What an array's pieces, added in order, show.
+class SortSurvey {
+ public:
+  /// `offsets` bound the segments, and must outlive the survey.
+  explicit SortSurvey(std::span<const std::int64_t> offsets) : offsets_(offsets) {}
+
+  /// `payload` is as long as `keys`, or empty.
+  void add(Span keys, std::span<const std::int64_t> payload);
+
+  /// Why this is not `input` sorted; empty where it is.
+  [[nodiscard]] std::string fault(const SortSurvey& input) const;
+
+  [[nodiscard]] Size descents() const { return descents_; }
+  [[nodiscard]] bool has_nan_or_minus_zero() const { return unusual_; }
+
+ private:
+  template <class Key>
+  void add_typed(std::span<const Key> keys, std::span<const std::int64_t> payload);
+
+  std::span<const std::int64_t> offsets_;
+  Size seen_ = 0;
+  std::uint64_t last_key_ = 0;
+  /// Sums of hashes, which no order within a segment changes: of the keys, and of the keys with their payloads.
+  std::uint64_t keys_ = 0, pairs_ = 0;
+  Size descents_ = 0, first_descent_ = 0;
+  bool unusual_ = false;
+};
+
+struct RaceDamage {
+  Size lost = 0, repeated = 0;
+};
+
+/// The keys of `before` that `after` lacks, and the keys that `after` has in excess.
+RaceDamage race_damage(Span before, Span after);
+
+}  // namespace tally::app

@@ -1,0 +1,124 @@
+// Partitions long ranges, as many at once as the arena has room for, until every piece can be finished.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "tally/sort/partition/permute.hpp"
+#include "tally/sort/partition/route.hpp"
+#include "tally/sort/partition/sample.hpp"
+#include "tally/sort/ranges.hpp"
+
+namespace tally::detail::sorting {
+
+template <class Exec, class I, class Classifier, class Finisher>
+class Rounds {
+ public:
+  Rounds(const Context<Exec>& context, const Records<I>& records)
+      : context_(context), records_(records), classifier_(context), finisher_(context, records) {}
+
+  [[nodiscard]] const Finisher& finisher() const { return finisher_; }
+
+  /// The least memory that sorts ranges of up to `longest` keys.
+  [[nodiscard]] Size least_bytes(Size longest) const {
+    return bytes({fewest_bucket_bits, block_bits, sparsest_cut_bits, 1, 1, slots_in(longest)});
+  }
+
+  /// The memory beyond which sorting this many keys gets no faster.
+  [[nodiscard]] Size ample_bytes(Size keys) const {
+    const Size buffers = Size{classifier_.teams()} * I::bytes << (classifier_.most_bucket_bits() + block_bits);
+    const int most_buckets = 1 << classifier_.most_bucket_bits();
+    return least_bytes(keys) + keys * I::bytes / 32 + std::min(4 * buffers, keys * I::bytes) +
+           finisher_.bytes(most_buckets);
+  }
+
+  void sort(std::vector<Interval> pending, const Arena& arena) const {
+    while (!pending.empty()) {
+      std::sort(pending.begin(), pending.end(), [](Interval a, Interval b) { return a.size() > b.size(); });
+      std::vector<Interval> rest;
+      for (std::size_t done = 0; done < pending.size();) {
+        const Geometry geometry = plan(&pending[done], pending.size() - done, arena.available());
+        partition(geometry, &pending[done], arena, rest);
+        done += geometry.tasks;
+      }
+      pending = std::move(rest);
+    }
+  }
+
+ private:
+  static constexpr int block_bits = Classifier::block_bits;
+  static constexpr int fewest_bucket_bits = 2;  // a frequent key needs a bucket between two others
+  // Parking one block in 128 costs 0.8% of the array. Where there is room, more cuts shorten the longest chain.
+  static constexpr int sparsest_cut_bits = 7, densest_cut_bits = 4;
+
+  static Slot slots_in(Size keys) { return static_cast<Slot>(divide_up(keys, Size{1} << block_bits)); }
+
+  [[nodiscard]] Size bytes(const Geometry& geometry) const {
+    Arena arena;
+    const Batch<I> batch(geometry, records_, arena);
+    return arena.used + finisher_.bytes(batch.all_buckets());
+  }
+
+  /// Takes the fewest rounds whose average bucket is well within a finisher's reach, and divides the work evenly
+  /// among them. It aims lower than it must, because short buckets are cheaper to finish.
+  [[nodiscard]] int bucket_bits_for(Size keys) const {
+    const int most = classifier_.most_bucket_bits();
+    const Size rounds = divide_up(bits_for(divide_up(5 * keys, 2 * finisher_.longest())), most);
+    const Size wanted = bits_for(divide_up(12 * keys, finisher_.longest()));
+    return static_cast<int>(std::clamp<Size>(divide_up(wanted, rounds), fewest_bucket_bits, most));
+  }
+
+  /// A stripe should be long enough to fill its buffers twice.
+  [[nodiscard]] int teams_for(const Geometry& geometry) const {
+    return static_cast<int>(std::clamp<Size>(geometry.slots >> (geometry.bucket_bits + 1), 1, classifier_.teams()));
+  }
+
+  /// The next batch of `count` ranges, the longest first.
+  [[nodiscard]] Geometry plan(const Interval* ranges, std::size_t count, Size room) const {
+    Geometry geometry{bucket_bits_for(ranges[0].size()), block_bits, sparsest_cut_bits, 1, 1,
+                      slots_in(ranges[0].size())};
+    const int bucket_bits = geometry.bucket_bits;
+    // Where room is short, give up teams until a third are left, then buckets, then the other teams.
+    const int teams = geometry.teams = teams_for(geometry);
+    while (bytes(geometry) > room) {
+      if (3 * geometry.teams <= teams + 2 && geometry.bucket_bits > fewest_bucket_bits) {
+        --geometry.bucket_bits;
+        geometry.teams = teams;
+      } else {
+        geometry.teams -= static_cast<int>(divide_up(geometry.teams, 16));
+      }
+    }
+    for (std::size_t i = 1; i < count && bucket_bits_for(ranges[i].size()) + 2 >= bucket_bits; ++i) {
+      Geometry more = geometry;
+      ++more.tasks;
+      more.slots += slots_in(ranges[i].size());
+      more.teams = teams_for(more);
+      if (bytes(more) > room) break;
+      geometry = more;
+    }
+    for (Geometry denser = geometry; --denser.cut_bits >= densest_cut_bits && bytes(denser) <= room;) geometry = denser;
+    return geometry;
+  }
+
+  void partition(const Geometry& geometry, const Interval* ranges, Arena arena, std::vector<Interval>& rest) const {
+    const Batch<I> batch(geometry, records_, arena);
+    std::vector<Task> tasks(geometry.tasks + 1);
+    for (int t = 0; t < geometry.tasks; ++t) {
+      tasks[t].keys = ranges[t];
+      tasks[t + 1].first_slot = tasks[t].first_slot + slots_in(ranges[t].size());
+    }
+    copy_to_device(context_.exec, batch.task, tasks.data(), geometry.tasks + 1);
+    sample(context_, batch, ranges[0].size());
+    classifier_.classify(batch);
+    route(context_, batch);
+    permute(context_.exec, batch);
+    finisher_.finish(Ranges::of(batch.unsorted, batch.all_buckets()), arena, rest);
+  }
+
+  Context<Exec> context_;
+  Records<I> records_;
+  Classifier classifier_;
+  Finisher finisher_;
+};
+
+}  // namespace tally::detail::sorting

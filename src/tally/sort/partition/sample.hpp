@@ -1,0 +1,64 @@
+// Step 1: a team sorts a random sample of each task and takes the buckets' bounds from it.
+#pragma once
+
+#include "tally/sort/partition/batch.hpp"
+#include "tally/sort/tiles.hpp"
+
+namespace tally::detail::sorting {
+
+template <class Key>
+struct SampleKernel {
+  using Sample = Item<Key, NoPayload>;
+  Ledger ledger;
+  Records<Sample> records;
+  Key* floor;
+  int sample_bits;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const Interval keys = ledger.task[team.league_rank()].keys;
+    const Tile<Sample> tile(team.template scratch<std::byte>(), sample_bits);
+    // One key from each equal stretch of the task, so that presorted keys divide evenly.
+    const std::uint64_t seed = scramble(keys.begin) ^ keys.end;
+    tile.fill(team, [&](int i) {
+      const Size begin = i * keys.size() >> sample_bits, end = (i + 1) * keys.size() >> sample_bits;
+      const auto step = static_cast<Size>((scramble(seed + i) >> 40) * (end - begin) >> 24);
+      return records.encoded(records.get(keys.begin + begin + step));
+    });
+    tile.sort(team, {1, sample_bits}, [](int) { return true; });
+
+    // A key that bounds two buckets is frequent. The second bound moves up by one, so the first bucket holds
+    // that key alone and needs no more sorting. Hence every round makes progress, whatever the keys.
+    constexpr Key largest = ~Key{0};
+    const auto quantile = [&](int b) {
+      return b == 0 ? Key{0} : tile.get(b << (sample_bits - ledger.bucket_bits)).key;
+    };
+    const auto floor_of = [&](int b) -> Key {
+      return quantile(b) + (b > 0 && quantile(b) == quantile(b - 1) && quantile(b) != largest ? 1 : 0);
+    };
+    const Size first = Size{team.league_rank()} << ledger.bucket_bits;
+    for (int b = team.rank(); b < ledger.buckets(); b += team.size()) {
+      floor[first + b] = floor_of(b);
+      ledger.bucket[first + b].all_equal =
+          b + 1 < ledger.buckets() ? floor_of(b + 1) - floor_of(b) <= 1 : floor_of(b) == largest;
+    }
+  }
+};
+
+template <class Exec, class I>
+void sample(const Context<Exec>& context, const Batch<I>& batch, Size largest_task) {
+  using Kernel = SampleKernel<typename I::Key>;
+  using Sample = typename Kernel::Sample;
+  constexpr int per_bucket_bits = 5;  // 32 samples hold a bucket to about a fifth of its intended size
+  constexpr int sparsity_bits = 5;    // a sample above 1/32 of its task would cost more than it saves
+  const backend::Limits limits = backend::limits(context.exec);
+  const int wanted = std::min(batch.bucket_bits + per_bucket_bits, bits_for(largest_task) - sparsity_bits);
+  const int bits = tile_bits_within<Sample>(limits, std::max({wanted, batch.bucket_bits + 1, register_bits<Sample>}));
+  const Records<I>& all = batch.records;
+  const backend::Shape shape{batch.tasks, tile_team_size<Sample>(context, limits, bits),
+                             static_cast<std::size_t>(Tile<Sample>::bytes(bits))};
+  backend::launch("tally::sort::partition::sample", context.exec, shape,
+                  Kernel{batch, {all.keys, nullptr, all.size, all.key_stride, 0, all.order}, batch.floor, bits});
+}
+
+}  // namespace tally::detail::sorting

@@ -1,0 +1,152 @@
+// Sorts the ranges that fit in team scratch, and hands back the rest.
+//
+// The ranges are listed by class. A tile is divided into equal runs of 2^class places, one range to a run,
+// and the network stops at that stage: so a team sorts one range of thousands of keys, or hundreds of three.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "tally/sort/ranges.hpp"
+#include "tally/sort/tiles.hpp"
+
+namespace tally::detail::sorting {
+
+template <class I>
+struct ShortRangeKernel {
+  Records<I> records;
+  const ShortRange* list;
+  int tile_bits;
+  /// Where each class begins in the list and in the league. A launch leaves out a class by giving it no teams.
+  int first_range[Census::classes + 1], first_team[Census::classes + 1];
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const int turn = team.league_size() - 1 - team.league_rank();  // the slowest classes start first
+    int bits = 0, first = 0, end = 0;
+    TALLY_UNROLL
+    for (int c = Census::smallest_class; c < Census::classes; ++c) {
+      if (turn < first_team[c] || turn >= first_team[c + 1]) continue;
+      bits = c;
+      first = first_range[c] + ((turn - first_team[c]) << (tile_bits - c));
+      end = first_range[c + 1];
+    }
+    const Tile<I> tile(team.template scratch<std::byte>(), tile_bits);
+    auto* const ranges = team.template scratch<ShortRange>(Tile<I>::bytes(tile_bits));
+    for (int run = team.rank(); run < tile.places >> bits; run += team.size()) {
+      ranges[run] = first + run < end ? list[first + run] : ShortRange{0};
+    }
+    team.barrier();
+
+    const int mask = (1 << bits) - 1;
+    const auto holds_key = [&](int place) { return (place & mask) < ranges[place >> bits].size(); };
+    tile.fill(team, [&](int place) {
+      const bool held = holds_key(place);
+      const I item = records.encoded(records.get(ranges[place >> bits].begin() + (held ? place & mask : 0)));
+      return held ? item : past_the_end<I>();
+    });
+    tile.sort(team, {1, bits}, holds_key);
+    for (int place = team.rank(); place < tile.places; place += team.size()) {
+      if (!holds_key(place)) continue;
+      records.set(ranges[place >> bits].begin() + (place & mask), records.decoded(tile.get(place)));
+    }
+  }
+};
+
+/// Finishes ranges with teams. HostFinisher has the same members.
+template <class Exec, class I>
+class TeamFinisher {
+ public:
+  TeamFinisher(const Context<Exec>& context, const Records<I>& records)
+      : context_(context), records_(records), limits_(backend::limits(context.exec)) {
+    constexpr int usual = usual_tile_bits<I>;
+    largest_bits_ = tile_bits_within<I>(limits_, usual + 2, sizeof(ShortRange));  // work for a full team
+    shared_bits_ = std::min(usual, largest_bits_);
+    while (scratch(shared_bits_, Census::smallest_class) > limits_.scratch) --shared_bits_;
+  }
+
+  [[nodiscard]] Size longest() const { return Size{1} << largest_bits_; }
+
+  /// The extra memory that finishes this many ranges in one go.
+  [[nodiscard]] Size bytes(Size ranges) const {
+    const Size long_ranges = std::min(ranges, records_.size / longest());
+    return ranges * Size{sizeof(ShortRange)} + long_ranges * Size{sizeof(Interval)} + Size{sizeof(Census)} +
+           3 * Arena::alignment;
+  }
+
+  /// Sorts the ranges of up to longest() keys, and appends the others to `rest`. `known` is their census, if
+  /// one was taken, and `place` is where it lies.
+  void finish(const Ranges& ranges, Arena arena, std::vector<Interval>& rest, const Census* known = nullptr,
+              Census* place = nullptr) const {
+    Size at_once = std::min(ranges.count, most_at_once);
+    while (at_once > 1 && bytes(at_once) > arena.available()) at_once = divide_up(at_once, 2);
+    if (known && at_once == ranges.count) return finish_counted(ranges, *known, place, arena, rest);
+    place = arena.take<Census>(1);
+    for (Size done = 0; done < ranges.count; done += at_once) {
+      const Ranges part = ranges.part(done, at_once);
+      finish_counted(part, take_census(context_, part, records_.size, longest(), place), place, arena, rest);
+    }
+  }
+
+ private:
+  static constexpr Size most_at_once = Size{1} << 28;  // keeps places in the list within an int
+
+  static std::size_t scratch(int tile_bits, int smallest) {
+    return Tile<I>::bytes(tile_bits) + (sizeof(ShortRange) << (tile_bits - smallest));
+  }
+
+  void finish_counted(const Ranges& ranges, const Census& census, Census* place, Arena arena,
+                      std::vector<Interval>& rest) const {
+    const Size long_count = census.count[Census::long_class];
+    auto* const short_list = arena.take<ShortRange>(ranges.count);
+    auto* const long_list = arena.take<Interval>(long_count);
+    launch_census("tally::sort::census::list", context_,
+                  {ranges, records_.size, longest(), place, short_list, long_list});
+    if (long_count > 0) {
+      rest.resize(rest.size() + long_count);
+      copy_to_host(context_.exec, &rest[rest.size() - long_count], long_list, long_count);
+    }
+    for (int bits = largest_bits_; bits > shared_bits_; --bits) launch(census, short_list, bits, bits);
+    launch(census, short_list, shared_bits_, Census::smallest_class);
+  }
+
+  /// Sorts the classes from `smallest` to `tile_bits`.
+  void launch(const Census& census, const ShortRange* list, int tile_bits, int smallest) const {
+    ShortRangeKernel<I> kernel{records_, list, tile_bits, {}, {}};
+    for (int c = Census::smallest_class; c < Census::classes; ++c) {
+      const Size teams = c >= smallest && c <= tile_bits ? divide_up(census.count[c], 1 << (tile_bits - c)) : 0;
+      kernel.first_range[c + 1] = kernel.first_range[c] + static_cast<int>(census.count[c]);
+      kernel.first_team[c + 1] = kernel.first_team[c] + static_cast<int>(teams);
+    }
+    const backend::Shape shape{kernel.first_team[Census::classes], tile_team_size<I>(context_, limits_, tile_bits),
+                               scratch(tile_bits, smallest)};
+    backend::launch<network_threads<I>>("tally::sort::short_ranges", context_.exec, shape, kernel);
+  }
+
+  Context<Exec> context_;
+  Records<I> records_;
+  backend::Limits limits_;
+  int largest_bits_;  ///< the largest class
+  int shared_bits_;   ///< the classes up to this one share a launch, and tiles of this size
+};
+
+/// The extra memory to take for finishing `count` segments: all that helps, or else all that is allowed.
+template <class Exec, class Finisher>
+Size bytes_for_segments(const Context<Exec>& context, const Finisher& finisher, Size count) {
+  constexpr Size fewest_at_once = 256;  // with fewer, the launches would take all the time
+  return std::clamp(allowance(context), finisher.bytes(std::min(count, fewest_at_once)), finisher.bytes(count));
+}
+
+/// Checks a caller's segments, sorts the short ones, and returns the long ones.
+template <class Exec, class I>
+std::vector<Interval> sort_short_segments(Context<Exec> context, const Records<I>& records, const Ranges& segments) {
+  const TeamFinisher<Exec, I> finisher(context, records);
+  auto* const place = context.template take<Census>(1);
+  const Arena arena = Arena::from(context, bytes_for_segments(context, finisher, segments.count));
+  const Census census = take_census(context, segments, records.size, finisher.longest(), place);
+  std::vector<Interval> rest;
+  finisher.finish(segments, arena, rest, &census, place);
+  return rest;
+}
+
+}  // namespace tally::detail::sorting
