@@ -17,6 +17,9 @@ target_link_libraries(
           $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>) # 0.7 has no namespace
 # Generated data must have the same bits everywhere: no fused multiply-add, and sqrt as an instruction.
 target_compile_options(tally_front PRIVATE -ffp-contract=off -fno-math-errno)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  target_compile_options(tally_front PUBLIC -Wno-restrict) # g++ 12 sees an overlap in "text" + std::string
+endif()
 
 add_subdirectory(run)
 
@@ -24,3 +27,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tally_driver ${cli_sources})
 set_target_properties(tally_driver PROPERTIES OUTPUT_NAME tally)
 target_link_libraries(tally_driver PRIVATE tally_run CLI11::CLI11)
+
+# Headers take most of the time to compile these small files, and only data/ has loops that matter.
+set_target_properties(tally_front tally_driver PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+target_compile_options(tally_front PRIVATE $<$<CONFIG:Release>:-O2>)
+target_compile_options(tally_driver PRIVATE $<$<CONFIG:Release>:-O1>)

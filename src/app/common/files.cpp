@@ -47,7 +47,7 @@ struct Draft {
 };
 
 mode_t mode_for(const Path& target) {
-  struct stat old {};
+  struct stat old{};
   if (stat(target.c_str(), &old) == 0) return old.st_mode & 0777;
   const mode_t mask = umask(0);
   umask(mask);
@@ -58,7 +58,7 @@ mode_t mode_for(const Path& target) {
 
 MappedFile::MappedFile(const Path& path, const Location& named_at) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK));
-  struct stat status {};
+  struct stat status{};
   if (file.number < 0 || fstat(file.number, &status) != 0) {
     reject(named_at, "cannot read {}: {}", path.string(), std::strerror(errno));
   }

@@ -10,9 +10,10 @@ namespace tally::app {
 
 struct JsonFile {
   nlohmann::json root;
-  std::vector<Location> records;  ///< where each object that lies `record_depth` levels down begins
+  std::vector<Location> records;  ///< where each object in the list of records begins
 };
 
-JsonFile parse_json(const Content& content, int record_depth);
+/// The list of records is the root's member `list_key` or, where that is empty, the root. Throws BadInput.
+JsonFile parse_json(const Content& content, std::string_view list_key);
 
 }  // namespace tally::app

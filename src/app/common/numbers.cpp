@@ -73,8 +73,15 @@ std::optional<Size> parse_count(std::string_view text) {
 }
 
 std::optional<Size> parse_bytes(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, double>, 9> units{
-      {{"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}, {"kb", 1e3}, {"mb", 1e6}, {"gb", 1e9}, {"tb", 1e12}, {"b", 1}}};
+  constexpr std::array<std::pair<std::string_view, double>, 9> units{{{"kib", 0x1p10},
+                                                                      {"mib", 0x1p20},
+                                                                      {"gib", 0x1p30},
+                                                                      {"tib", 0x1p40},
+                                                                      {"kb", 1e3},
+                                                                      {"mb", 1e6},
+                                                                      {"gb", 1e9},
+                                                                      {"tb", 1e12},
+                                                                      {"b", 1}}};
   const std::string lower = lowercase(text);
   for (const auto& [unit, bytes] : units) {
     if (!lower.ends_with(unit)) continue;

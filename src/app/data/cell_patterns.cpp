@@ -124,18 +124,19 @@ ColumnPtr particle_positions(Size cells, Size count, bool clustered, bool shuffl
   // The cell and the fraction share f32's 24 bits.
   const int fraction_bits = std::min(21, 24 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(cells - 1))));
   const auto step = static_cast<float>(power_of_two(-fraction_bits));
-  return column_of_slices<float>(3 * count, [=, density = AxisDensity(cells, clustered)](Size first, std::span<float> out) {
-    fill_items(first, out, 3, [&](Size item, float* position) {
-      // The k-th particle by cell sits at the k-th quantile of the density, so sorted order needs no sort.
-      const Size rank = shuffled ? shuffle(item) : item;
-      double quantile = (static_cast<double>(rank) + to_unit(random(2 * rank))) / static_cast<double>(count);
-      std::uint64_t bits = random(2 * rank + 1);
-      for (int axis = 2; axis >= 0; --axis, bits >>= fraction_bits) {
-        const auto fraction = static_cast<Size>(bits & ((1U << fraction_bits) - 1));
-        position[axis] = static_cast<float>(density.take_cell(quantile) << fraction_bits | fraction) * step;
-      }
-    });
-  });
+  return column_of_slices<float>(
+      3 * count, [=, density = AxisDensity(cells, clustered)](Size first, std::span<float> out) {
+        fill_items(first, out, 3, [&](Size item, float* position) {
+          // The k-th particle by cell sits at the k-th quantile of the density, so sorted order needs no sort.
+          const Size rank = shuffled ? shuffle(item) : item;
+          double quantile = (static_cast<double>(rank) + to_unit(random(2 * rank))) / static_cast<double>(count);
+          std::uint64_t bits = random(2 * rank + 1);
+          for (int axis = 2; axis >= 0; --axis, bits >>= fraction_bits) {
+            const auto fraction = static_cast<Size>(bits & ((1U << fraction_bits) - 1));
+            position[axis] = static_cast<float>(density.take_cell(quantile) << fraction_bits | fraction) * step;
+          }
+        });
+      });
 }
 
 ColumnPtr particle_indices(const Particles& particles) {
@@ -154,7 +155,8 @@ ColumnPtr particle_values(const Particles& particles, Type type, int components)
       const Size width = corners * components, end = end_item(first, out.size(), width);
       ItemReader<float> positions(*particles.positions, 3, end);
       ItemReader<T> charges(*particles.charges, components, end);
-      fill_items(first, out, width, [&](Size item, T* terms) { write_terms(positions(item), charges(item), components, terms); });
+      fill_items(first, out, width,
+                 [&](Size item, T* terms) { write_terms(positions(item), charges(item), components, terms); });
     });
   });
 }

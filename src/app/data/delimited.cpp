@@ -50,7 +50,8 @@ class CellParser {
     // An integer written "1,000" is a thousand far more often than it is one.
     const Mark& doubtful = integers && comma_.seen() ? comma_ : unusual_;
     if (!stated_ && doubtful.seen() && !doubtful.proven) {
-      reject(at(doubtful), "{} may have a decimal mark or a thousands separator; say 'decimal: {}', or remove the separators",
+      reject(at(doubtful),
+             "{} may have a decimal mark or a thousands separator; say 'decimal: {}', or remove the separators",
              quote(doubtful.first), &doubtful == &comma_ ? "comma" : "point");
     }
   }

@@ -34,7 +34,8 @@ StoredPtr FileCache::numbers(const Source& source, Type type, bool are_values) {
     const std::string part = matrix_part(source, are_values);
     if (!file.parts.contains(part)) {
       auto parts = read_matrix_market(file.content);
-      for (std::size_t i = 0; i < parts.size(); ++i) file.parts[std::string(matrix_parts[i])] = share(std::move(parts[i]));
+      for (std::size_t i = 0; i < parts.size(); ++i)
+        file.parts[std::string(matrix_parts[i])] = share(std::move(parts[i]));
     }
     return file.parts[part];
   }

@@ -78,7 +78,8 @@ ColumnPtr mixed_offsets(Size size, Size seed) {
     starts.push_back(starts.back() + std::max<Size>(1, static_cast<Size>(length)));
   }
   const Size span = starts.back(), count = std::ssize(starts) - 1;
-  const Size segments = size / span * count + (std::lower_bound(starts.begin(), starts.end(), size % span) - starts.begin());
+  const Size segments =
+      size / span * count + (std::lower_bound(starts.begin(), starts.end(), size % span) - starts.begin());
   return column_of<Size>(segments + 1, [=](Size i) { return std::min(i / count * span + starts[i % count], size); });
 }
 

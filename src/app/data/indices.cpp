@@ -32,7 +32,8 @@ Size cells_for(const Source& source, Size size, std::optional<Size> bins) {
 
 ColumnPtr zero_based(const StoredPtr& stored, Size base) {
   const ColumnPtr written = stored_column(stored, Type::i64);
-  return base == 0 ? written : changed(written, [base](Size index) { return index == INT64_MIN ? index : index - base; });
+  return base == 0 ? written
+                   : changed(written, [base](Size index) { return index == INT64_MIN ? index : index - base; });
 }
 
 IndexSource::IndexSource(const Problem& problem, FileCache& files) : problem_(problem), source_(problem.indices) {
@@ -113,11 +114,13 @@ Size IndexSource::open_cells(Inputs& inputs, std::optional<Size> bins) const {
     inputs.indices = mesh_indices(cells, inputs.size, source_.shuffled, problem_.seed);
   } else {
     const Size count = inputs.size / corners;
-    inputs.particles = {cells, particle_positions(cells, count, source_.clustered, source_.shuffled, problem_.seed), {}};
+    inputs.particles = {
+        cells, particle_positions(cells, count, source_.clustered, source_.shuffled, problem_.seed), {}};
     inputs.indices = particle_indices(*inputs.particles);
   }
   if (bins && *bins < cube(cells + 1)) {
-    reject(problem_.where("bins"), "{} cells a side have {} nodes, more than the {} bins", cells, cube(cells + 1), *bins);
+    reject(problem_.where("bins"), "{} cells a side have {} nodes, more than the {} bins", cells, cube(cells + 1),
+           *bins);
   }
   return cube(cells + 1);
 }
@@ -140,11 +143,13 @@ void IndexSource::check_range(Inputs& inputs) const {
     if (inputs.dropped == 0 || problem_.drop) return true;
     const auto bad = std::find_if(indices.begin(), indices.end(), outside);
     const Size position = first + (bad - indices.begin());
-    reject(stored_ ? stored_->locate(position) : spatter_->where,
-           "the index {} at position {} is out of range for {} bins numbered from {}; 'out_of_range: drop' leaves it out",
-           *bad + source_.base, position, inputs.bins, source_.base);
+    reject(
+        stored_ ? stored_->locate(position) : spatter_->where,
+        "the index {} at position {} is out of range for {} bins numbered from {}; 'out_of_range: drop' leaves it out",
+        *bad + source_.base, position, inputs.bins, source_.base);
   });
-  if (inputs.dropped > 0) inputs.indices = changed(inputs.indices, [=](Size index) { return outside(index) ? -1 : index; });
+  if (inputs.dropped > 0)
+    inputs.indices = changed(inputs.indices, [=](Size index) { return outside(index) ? -1 : index; });
 }
 
 }  // namespace tally::app

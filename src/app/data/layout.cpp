@@ -41,7 +41,8 @@ Lines sample(const Content& content, std::string_view text) {
   Line comment{};
   while (!text.empty() && lines.size() < sampled_lines) {
     const std::string_view line = take_line(text);
-    if (line.size() > longest_line) reject(content.at(line.data()), "the line is longer than {}", byte_text(longest_line));
+    if (line.size() > longest_line)
+      reject(content.at(line.data()), "the line is longer than {}", byte_text(longest_line));
     if (line.find_first_not_of(" \t,;|") == std::string_view::npos) continue;
     if (is_comment(line)) {
       comment = {line.substr(std::min(line.find_first_not_of("#%/ \t"), line.size())), true};
@@ -80,7 +81,8 @@ char find_delimiter(const Names& typical) {
   char best = no_delimiter;
   std::ptrdiff_t most = 0;
   for (const char delimiter : {';', '\t', '|', ',', ' '}) {  // a tie goes to the one least likely to be in a cell
-    const auto count = std::count_if(typical.begin(), typical.end(), [&](auto line) { return splits_well(line, delimiter); });
+    const auto count =
+        std::count_if(typical.begin(), typical.end(), [&](auto line) { return splits_well(line, delimiter); });
     if (count > most) std::tie(best, most) = std::pair(delimiter, count);
   }
   return best;
@@ -89,8 +91,10 @@ char find_delimiter(const Names& typical) {
 /// Whether "1,5" under a heading of one cell is one number. It could also be two columns under a title.
 bool is_one_column(const Content& content, const Lines& lines, const TextOptions& options) {
   const auto whole_number = [](const Line& line) { return is_number(trimmed(line.text)); };
-  const auto first = std::find_if(lines.begin(), lines.end(), [&](const Line& line) { return !line.comment && whole_number(line); });
-  if (first == lines.end() || !std::all_of(first, lines.end(), [&](const Line& line) { return line.comment || whole_number(line); })) {
+  const auto first =
+      std::find_if(lines.begin(), lines.end(), [&](const Line& line) { return !line.comment && whole_number(line); });
+  if (first == lines.end() ||
+      !std::all_of(first, lines.end(), [&](const Line& line) { return line.comment || whole_number(line); })) {
     return false;
   }
   if (options.decimal) return *options.decimal == ',';
@@ -146,11 +150,13 @@ class Preamble {
       reject(at(first_row_), "there is no column {}: the row has {}, numbered from 0", *number, width);
     }
     const auto& name = std::get<std::string>(wanted);
-    if (!header_) reject(at(first_row_), "there is no header to find {} in; give the column's number, from 0", quote(name));
+    if (!header_)
+      reject(at(first_row_), "there is no header to find {} in; give the column's number, from 0", quote(name));
     const auto places = find_name(header_->cells, name);
     if (places.empty()) reject(at(header_), "no column is named {}; {}", quote(name), suggestion(name, header_->cells));
     if (places.size() > 1) reject(at(header_), "{} columns are named {}; give a number", places.size(), quote(name));
-    if (first_row_ && (filled_width(header_->cells) > width || header_->cells.size() < filled_width(first_row_->cells))) {
+    if (first_row_ &&
+        (filled_width(header_->cells) > width || header_->cells.size() < filled_width(first_row_->cells))) {
       reject(at(first_row_), "the row has {} cells, but the header has {}", width, header_->cells.size());
     }
     return places[0];
@@ -158,8 +164,9 @@ class Preamble {
 
   [[nodiscard]] std::size_t only_column() const {
     if (!first_row_ || filled_width(first_row_->cells) == 1) return 0;
-    reject(at(first_row_), "the row {} has {} cells; choose one with 'column', by name or from 0{}", quote(first_row_->text),
-           first_row_->cells.size(), is_number(first_row_->text) ? ", or say 'decimal: comma'" : "");
+    reject(at(first_row_), "the row {} has {} cells; choose one with 'column', by name or from 0{}",
+           quote(first_row_->text), first_row_->cells.size(),
+           is_number(first_row_->text) ? ", or say 'decimal: comma'" : "");
   }
 
  private:
@@ -175,7 +182,9 @@ class Preamble {
     return found > 0 && (!all || missing == 0);
   }
 
-  [[nodiscard]] Location at(const Line* line) const { return line ? content_.at(line->text.data()) : Location{content_.name}; }
+  [[nodiscard]] Location at(const Line* line) const {
+    return line ? content_.at(line->text.data()) : Location{content_.name};
+  }
 
   const Content& content_;
   Lines lines_;
@@ -204,7 +213,8 @@ TextLayout find_layout(const Content& content, const TextOptions& options) {
   const Names typical = typical_lines(lines);
 
   TextLayout layout{options.delimiter ? *options.delimiter : find_delimiter(typical)};
-  if (!options.delimiter && layout.delimiter == ',' && is_one_column(content, lines, options)) layout.delimiter = no_delimiter;
+  if (!options.delimiter && layout.delimiter == ',' && is_one_column(content, lines, options))
+    layout.delimiter = no_delimiter;
   for (Line& line : lines) line.cells = cells_of(line.text, layout.delimiter);
 
   const std::string* name = nullptr;

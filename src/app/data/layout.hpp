@@ -9,7 +9,7 @@ namespace tally::app {
 
 struct TextLayout {
   char delimiter = ' ';
-  std::string_view data = {};  ///< from the first row of numbers on
+  std::string_view data = {};             ///< from the first row of numbers on
   std::vector<std::size_t> columns = {};  ///< those selected
 };
 

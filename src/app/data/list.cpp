@@ -25,7 +25,8 @@ T list_number(const Node& leaf) {
 
 Stored read_list(const NodePtr& list, Type type) {
   Stored stored;
-  for (const Node* node = list.get(); node && node->is_list(); node = node->items.empty() ? nullptr : node->items[0].get()) {
+  for (const Node* node = list.get(); node && node->is_list();
+       node = node->items.empty() ? nullptr : node->items[0].get()) {
     stored.shape.push_back(std::ssize(node->items));
   }
   std::vector<const Node*> leaves;

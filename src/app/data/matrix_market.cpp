@@ -23,7 +23,9 @@ void read_banner(std::string_view line, const Location& where, MatrixHeader& hea
     reject(where, "expected a first line such as '%%MatrixMarket matrix coordinate real general'");
   }
   if (words[3] == "complex") reject(where, "the matrix is complex; tally reads real ones");
-  const std::array<Names, 4> allowed{Names{"matrix"}, {"coordinate", "array"}, {"real", "double", "integer", "unsigned-integer", "pattern"},
+  const std::array<Names, 4> allowed{Names{"matrix"},
+                                     {"coordinate", "array"},
+                                     {"real", "double", "integer", "unsigned-integer", "pattern"},
                                      {"general", "symmetric", "skew-symmetric", "hermitian"}};
   for (std::size_t i = 0; i < allowed.size(); ++i) {
     if (!contains(allowed[i], words[i + 1])) {
@@ -40,7 +42,8 @@ void read_banner(std::string_view line, const Location& where, MatrixHeader& hea
 Size whole_number(const RowReader& row, std::size_t cell, std::string_view what, Size least, Size most) {
   const auto number = parse_number<Size>(row.cells()[cell]);
   if (!number) reject(row.where(), "the {} {} {}", what, quote(row.cells()[cell]), why_not_a_number(row.cells()[cell]));
-  if (*number < least || *number > most) reject(row.where(), "the {} {} is outside {} to {}", what, *number, least, most);
+  if (*number < least || *number > most)
+    reject(row.where(), "the {} {} is outside {} to {}", what, *number, least, most);
   return *number;
 }
 
@@ -52,7 +55,8 @@ void read_sizes(RowReader& row, Size file_bytes, MatrixHeader& header) {
   }
   header.rows = whole_number(row, 0, "number of rows", 0, limits::count);
   header.columns = whole_number(row, 1, "number of columns", 0, limits::count);
-  if (header.mirror != 0 && header.rows != header.columns) reject(header.size_line, "a symmetric matrix must be square");
+  if (header.mirror != 0 && header.rows != header.columns)
+    reject(header.size_line, "a symmetric matrix must be square");
   if (header.dense) {
     const auto all = element_count({header.rows, header.columns});
     if (!all) reject(header.size_line, "the matrix has more than {} entries", limits::count);
@@ -62,7 +66,8 @@ void read_sizes(RowReader& row, Size file_bytes, MatrixHeader& header) {
   }
   const Size shortest_line = header.dense ? 2 : header.pattern ? 4 : 6;
   if (header.entries > file_bytes / shortest_line) {
-    reject(header.size_line, "{} entries are declared, more than a file of {} bytes can hold", header.entries, file_bytes);
+    reject(header.size_line, "{} entries are declared, more than a file of {} bytes can hold", header.entries,
+           file_bytes);
   }
 }
 

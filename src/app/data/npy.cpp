@@ -61,7 +61,8 @@ NpyArray parse_header(const Content& content) {
   array.data = bytes.substr(start + length);
 
   const std::string_view descr = value_of(header, "descr", array.where);
-  if (!descr.starts_with('\'') && !descr.starts_with('"')) reject(array.where, "this is a structured array; save one field");
+  if (!descr.starts_with('\'') && !descr.starts_with('"'))
+    reject(array.where, "this is a structured array; save one field");
   array.descr = descr.substr(1, descr.find(descr[0], 1) - 1);
   const std::string_view order = value_of(header, "fortran_order", array.where);
   array.fortran_order = order.starts_with("True");

@@ -45,7 +45,8 @@ class Opener {
  private:
   Size check_count(const std::vector<Size>& shape, std::string_view what) const {
     const auto count = element_count(shape);
-    if (!count) reject(problem_.keys->where, "{} has {} elements, more than {}", what, join_counts(shape, " x "), limits::count);
+    if (!count)
+      reject(problem_.keys->where, "{} has {} elements, more than {}", what, join_counts(shape, " x "), limits::count);
     return *count;
   }
 
@@ -66,12 +67,14 @@ class Opener {
   Size stored_rows(std::optional<Size> index_count) {
     const Size count = stored_->size();
     const auto& shape = stored_->shape;
-    if (!problem_.components && shape.size() == 2 && count != index_count && shape[1] >= 1 && shape[1] <= limits::components) {
+    if (!problem_.components && shape.size() == 2 && count != index_count && shape[1] >= 1 &&
+        shape[1] <= limits::components) {
       inputs_.components = static_cast<int>(shape[1]);
     }
     const int components = inputs_.components;
     if (count % components != 0 || (components > 1 && shape.size() > 1 && shape.back() != components)) {
-      reject(values_.where, "values of shape {} do not make rows of {} components", join_counts(shape, " x "), components);
+      reject(values_.where, "values of shape {} do not make rows of {} components", join_counts(shape, " x "),
+             components);
     }
     return count / components;
   }
@@ -88,17 +91,22 @@ class Opener {
       length = particles ? rows * corners : rows;
     }
     const auto usual = indices.usual_length();
-    inputs_.size = settle_size(length ? length : problem_.size_yields ? usual : std::nullopt, usual.value_or(usual_size));
+    inputs_.size = settle_size(length                 ? length
+                               : problem_.size_yields ? usual
+                                                      : std::nullopt,
+                               usual.value_or(usual_size));
     check_count({inputs_.size}, "the input");
     indices.open(inputs_);
 
     const bool weighted = particles && values_.pattern != "index";
     if (weighted) inputs_.particles->charges = open_values(inputs_.size / corners);
-    inputs_.values = weighted ? particle_values(*inputs_.particles, inputs_.type, inputs_.components) : open_values(inputs_.size);
+    inputs_.values =
+        weighted ? particle_values(*inputs_.particles, inputs_.type, inputs_.components) : open_values(inputs_.size);
     if (!problem_.fused) {
       inputs_.particles.reset();
     } else if (!weighted || !is_floating(inputs_.type) || inputs_.op != Operation::sum || inputs_.components != 1) {
-      reject(problem_.where("fused"), "'fused' needs 'indices: particles' with charges, f32 or f64, 'op: sum' and one component");
+      reject(problem_.where("fused"),
+             "'fused' needs 'indices: particles' with charges, f32 or f64, 'op: sum' and one component");
     }
   }
 
@@ -108,11 +116,14 @@ class Opener {
     if (components > 1 && !shape.empty() && shape.back() == components) {
       shape.pop_back();
     } else if (components > 1 && (shape.size() != 1 || inputs_.dims.empty())) {
-      reject(values_.where, "the last axis of values of shape {} is not the {} components", join_counts(shape, " x "), components);
+      reject(values_.where, "the last axis of values of shape {} is not the {} components", join_counts(shape, " x "),
+             components);
     }
     if (inputs_.dims.empty()) inputs_.dims = shape;
-    if (inputs_.dims.empty() || inputs_.dims.size() > 4) reject(values_.where, "a grid has 1 to 4 axes, not {}", shape.size());
-    if (check_count(inputs_.dims, "the grid") * components != stored_->size() || (shape.size() > 1 && shape != inputs_.dims)) {
+    if (inputs_.dims.empty() || inputs_.dims.size() > 4)
+      reject(values_.where, "a grid has 1 to 4 axes, not {}", shape.size());
+    if (check_count(inputs_.dims, "the grid") * components != stored_->size() ||
+        (shape.size() > 1 && shape != inputs_.dims)) {
       reject(problem_.where("dims"), "'dims' is {}, but the values are {}", join_counts(inputs_.dims, " x "),
              join_counts(stored_->shape, " x "));
     }
@@ -123,7 +134,8 @@ class Opener {
     const int components = function == Function::four_products ? 4 : 1;
     inputs_.components = problem_.components.value_or(components);
     const auto& dims = inputs_.dims;
-    if (dims.size() != 2 || dims[0] < 2 || dims[1] < 2 || !is_floating(inputs_.type) || inputs_.components != components) {
+    if (dims.size() != 2 || dims[0] < 2 || dims[1] < 2 || !is_floating(inputs_.type) ||
+        inputs_.components != components) {
       reject(problem_.where("function"), "{} needs two axes of at least 2 points, f32 or f64, and 'components: {}'",
              functions()[static_cast<std::size_t>(function)].name, components);
     }
@@ -134,9 +146,11 @@ class Opener {
     inputs_.keep = problem_.keep;
     inputs_.function = problem_.function;
     if (stored_) take_dims_from_values();
-    if (inputs_.dims.empty()) reject(problem_.keys->where, "'dims' is missing; a grid needs it, or values with a shape");
+    if (inputs_.dims.empty())
+      reject(problem_.keys->where, "'dims' is missing; a grid needs it, or values with a shape");
     if (!inputs_.keep.empty() && inputs_.keep.back() >= std::ssize(inputs_.dims)) {
-      reject(problem_.where("keep"), "'keep' names axis {}, but the axes are 0 to {}", inputs_.keep.back(), inputs_.dims.size() - 1);
+      reject(problem_.where("keep"), "'keep' names axis {}, but the axes are 0 to {}", inputs_.keep.back(),
+             inputs_.dims.size() - 1);
     }
     inputs_.size = check_count(inputs_.dims, "the grid");
     if (inputs_.function) {
@@ -156,7 +170,8 @@ class Opener {
     scan_column<Size>(*offsets, 0, offsets->size(), [&](Size position, std::span<Size> part) {
       for (const Size offset : part) {
         if (offset < previous || offset > inputs_.size) {
-          reject(stored->locate(position), "the offset {} at position {} is outside {} to {}: offsets ascend, within the keys",
+          reject(stored->locate(position),
+                 "the offset {} at position {} is outside {} to {}: offsets ascend, within the keys",
                  offset + source.base, position, previous + source.base, inputs_.size + source.base);
         }
         previous = offset;

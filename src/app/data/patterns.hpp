@@ -6,8 +6,8 @@
 
 namespace tally::app {
 
-inline constexpr int corners = 8;        ///< of a hexahedron or a cell
-inline constexpr Size tile_side = 64;    ///< of the tiles that `horizontal` transposes
+inline constexpr int corners = 8;      ///< of a hexahedron or a cell
+inline constexpr Size tile_side = 64;  ///< of the tiles that `horizontal` transposes
 inline Size cube(Size side) { return side * side * side; }
 
 /// `rows` times the problem's components, of its type. Not for `index`.

@@ -79,7 +79,8 @@ inline double to_normal(std::uint64_t bits) {
   }
   constexpr std::array above{-7.784894002430293e-03, -3.223964580411365e-01, -2.400758277161838e+00,
                              -2.549732539343734e+00, 4.374664141464968e+00,  2.938163982698783e+00};
-  constexpr std::array below{7.784695709041462e-03, 3.224671290700398e-01, 2.445134137142996e+00, 3.754408661907416e+00, 1.0};
+  constexpr std::array below{7.784695709041462e-03, 3.224671290700398e-01, 2.445134137142996e+00, 3.754408661907416e+00,
+                             1.0};
   const double r = std::sqrt(-2 * portable_log(0.5 - std::abs(q) + 0x1p-55));
   const double lower_tail = polynomial(r, above) / polynomial(r, below);
   return q < 0 ? lower_tail : -lower_tail;

@@ -17,14 +17,17 @@ class EntryReader {
   EntryReader(SpatterEntry& entry, Size& budget) : entry_(entry), budget_(budget) {}
 
   void read(const Json& object) {
-    const Names known{"pattern", "delta", "count", "pattern-size", "boundary", "kernel", "wrap", "name", "nruns", "local-work-size"};
+    const Names known{"pattern", "delta", "count", "pattern-size", "boundary",
+                      "kernel",  "wrap",  "name",  "nruns",        "local-work-size"};
     if (const auto kernel = object.find("kernel"); kernel != object.end()) {
       if (!kernel->is_string() || !contains({"gather", "scatter"}, lowercase(kernel->get<std::string>()))) {
-        reject(entry_.where, "the kernel {} has no single index stream; tally replays gather and scatter", kernel->dump());
+        reject(entry_.where, "the kernel {} has no single index stream; tally replays gather and scatter",
+               kernel->dump());
       }
     }
     for (const auto& item : object.items()) {
-      if (!contains(known, item.key())) reject(entry_.where, "unknown key {}; {}", quote(item.key()), suggestion(item.key(), known));
+      if (!contains(known, item.key()))
+        reject(entry_.where, "unknown key {}; {}", quote(item.key()), suggestion(item.key(), known));
     }
     if (!object.contains("pattern")) reject(entry_.where, "the entry has no 'pattern'");
     entry_.delta = field(object, "delta", entry_.delta);
@@ -33,7 +36,8 @@ class EntryReader {
 
     auto& pattern = entry_.pattern;
     const Size kept = field(object, "pattern-size", 0);
-    if (kept > std::ssize(pattern)) reject(entry_.where, "'pattern-size' is {}, but the pattern has {}", kept, pattern.size());
+    if (kept > std::ssize(pattern))
+      reject(entry_.where, "'pattern-size' is {}, but the pattern has {}", kept, pattern.size());
     if (kept > 0) pattern.resize(kept);
     if (const Size boundary = field(object, "boundary", 0); boundary > 0) {
       for (Size& offset : pattern) offset %= boundary;
@@ -72,7 +76,8 @@ class EntryReader {
   }
 
   void spend(Size offsets) {
-    if (offsets > budget_) reject(entry_.where, "the file's patterns have more than {} offsets", limits::spatter_pattern);
+    if (offsets > budget_)
+      reject(entry_.where, "the file's patterns have more than {} offsets", limits::spatter_pattern);
     budget_ -= offsets;
   }
 
@@ -93,7 +98,8 @@ class EntryReader {
     } else if (generator == "laplacian" && fields.size() == 4) {
       laplacian(fields);
     } else {
-      reject(entry_.where, "the pattern {} is not UNIFORM:n:s[:delta], MS1:n:positions:gaps or LAPLACIAN:d:r:n", quote(text));
+      reject(entry_.where, "the pattern {} is not UNIFORM:n:s[:delta], MS1:n:positions:gaps or LAPLACIAN:d:r:n",
+             quote(text));
     }
   }
 
@@ -102,18 +108,21 @@ class EntryReader {
     const Size reach = product(length, stride);
     spend(length);
     for (Size j = 0; j < length; ++j) entry_.pattern.push_back(j * stride);
-    if (fields.size() == 4) entry_.delta = lowercase(trimmed(fields[3])) == "nr" ? reach : number(fields[3], "the delta");
+    if (fields.size() == 4)
+      entry_.delta = lowercase(trimmed(fields[3])) == "nr" ? reach : number(fields[3], "the delta");
   }
 
   void mostly_stride_one(const Names& fields) {
     const Size length = number(fields[1], "the length");
     const auto positions = numbers(fields[2], "a position"), gaps = numbers(fields[3], "a gap");
-    if (gaps.size() != 1 && gaps.size() != positions.size()) reject(entry_.where, "MS1 needs one gap, or one for each position");
+    if (gaps.size() != 1 && gaps.size() != positions.size())
+      reject(entry_.where, "MS1 needs one gap, or one for each position");
     spend(length);
     auto& steps = entry_.pattern;
     steps.assign(length, 1);
     for (std::size_t k = 0; k < positions.size(); ++k) {
-      if (positions[k] >= length) reject(entry_.where, "the position {} is outside a pattern of {}", positions[k], length);
+      if (positions[k] >= length)
+        reject(entry_.where, "the position {} is outside a pattern of {}", positions[k], length);
       steps[positions[k]] = gaps[gaps.size() == 1 ? 0 : k];
     }
     Size offset = -1;
@@ -146,7 +155,7 @@ class EntryReader {
 }  // namespace
 
 std::vector<SpatterEntry> read_spatter(const Content& content) {
-  const JsonFile file = parse_json(content, 1);
+  const JsonFile file = parse_json(content, "");
   if (!file.root.is_array() || file.root.empty() || file.records.size() != file.root.size()) {
     reject({content.name, 1}, R"(a Spatter file is a list of entries, such as [{{"pattern": [0, 1, 2]}}])");
   }

@@ -42,14 +42,16 @@ ColumnPtr stored_column(const StoredPtr& stored, Type type) {
       [&]<class From>(const std::vector<From>& numbers) {
         const Size misfit = with_type(type, [&]<class To>(To) { return first_misfit<To>(numbers); });
         if (misfit < std::ssize(numbers)) {
-          const bool fraction = !is_floating(type) && std::trunc(numbers[misfit]) != static_cast<double>(numbers[misfit]);
+          const bool fraction =
+              !is_floating(type) && std::trunc(numbers[misfit]) != static_cast<double>(numbers[misfit]);
           reject(stored->locate(misfit), "{}, at position {}, {} {}", numbers[misfit], misfit,
                  fraction ? "is not a whole number, so not an" : "is outside the range of", name_of(type));
         }
         // Readers ask for the problem's type, and the column converts.
-        return column_of_slices<From>(std::ssize(numbers), [stored, all = numbers.data()](Size first, std::span<From> out) {
-          std::copy_n(all + first, out.size(), out.begin());
-        });
+        return column_of_slices<From>(std::ssize(numbers),
+                                      [stored, all = numbers.data()](Size first, std::span<From> out) {
+                                        std::copy_n(all + first, out.size(), out.begin());
+                                      });
       },
       stored->numbers);
 }
@@ -59,7 +61,8 @@ std::optional<Size> element_count(const std::vector<Size>& shape) {
   bool empty = false;
   for (const Size extent : shape) {
     empty |= extent == 0;
-    if (__builtin_mul_overflow(product, std::max<Size>(extent, 1), &product) || product > limits::count) return std::nullopt;
+    if (__builtin_mul_overflow(product, std::max<Size>(extent, 1), &product) || product > limits::count)
+      return std::nullopt;
   }
   return empty ? 0 : product;
 }

@@ -98,13 +98,15 @@ ColumnPtr value_pattern(const Source& source, const Inputs& problem, Size rows, 
 ColumnPtr index_values(const Inputs& problem) {
   const Size components = problem.components;
   if (components == 1) return problem.indices;
-  return column_of_slices<Size>(problem.size * components, [=, indices = problem.indices](Size first, std::span<Size> out) {
-    const Size row = first / components;
-    const Size rows = (first + std::ssize(out) - 1) / components - row + 1;
-    indices->fill(row, out.first(rows));
-    // Backwards, so that each index is read before its place is taken.
-    for (Size i = std::ssize(out) - 1; i >= 0; --i) out[i] = out[(first + i) / components - row];
-  });
+  return column_of_slices<Size>(problem.size * components,
+                                [=, indices = problem.indices](Size first, std::span<Size> out) {
+                                  const Size row = first / components;
+                                  const Size rows = (first + std::ssize(out) - 1) / components - row + 1;
+                                  indices->fill(row, out.first(rows));
+                                  // Backwards, so that each index is read before its place is taken.
+                                  for (Size i = std::ssize(out) - 1; i >= 0; --i)
+                                    out[i] = out[(first + i) / components - row];
+                                });
 }
 
 }  // namespace tally::app

@@ -8,12 +8,14 @@ namespace tally::app {
 namespace {
 
 std::string npy_header(Type type, const std::vector<Size>& shape) {
-  const std::string dictionary = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}", name_of(type)[0],
-                                       bytes_of(type), join_counts(shape, ", "), shape.size() == 1 ? "," : "");
+  const std::string dictionary =
+      fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}", name_of(type)[0], bytes_of(type),
+                  join_counts(shape, ", "), shape.size() == 1 ? "," : "");
   // Padded so that the data is aligned to 64 bytes, as the format asks.
   constexpr std::size_t prefix = 10, alignment = 64;
   const std::size_t length = (prefix + dictionary.size()) / alignment * alignment + alignment - prefix;
-  return fmt::format("{}\1{}{}{}{:<{}}\n", "\x93NUMPY", '\0', static_cast<char>(length & 255), static_cast<char>(length >> 8), dictionary, length - 1);
+  return fmt::format("{}\1{}{}{}{:<{}}\n", "\x93NUMPY", '\0', static_cast<char>(length & 255),
+                     static_cast<char>(length >> 8), dictionary, length - 1);
 }
 
 template <class T>

@@ -101,7 +101,8 @@ class Expander {
   std::vector<Problem> finish() {
     for (const std::string& name : only_) {
       if (names_.contains(name)) continue;
-      reject({"--only"}, "no problem is named {}; {}", quote(name), suggestion(name, Names(names_.begin(), names_.end())));
+      reject({"--only"}, "no problem is named {}; {}", quote(name),
+             suggestion(name, Names(names_.begin(), names_.end())));
     }
     for (const Override& override : overrides_) {
       if (!override.used) reject(override.entry.where, "'{}' applies to none of these problems", override.entry.key);

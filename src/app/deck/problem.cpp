@@ -69,7 +69,8 @@ std::vector<int> read_keep(const Entry& entry) {
 }
 
 std::string read_output(const Entry& entry) {
-  if (entry.value->is_map()) reject(entry.where, "'{}' takes a path; put quotes around one that starts with {{", entry.key);
+  if (entry.value->is_map())
+    reject(entry.where, "'{}' takes a path; put quotes around one that starts with {{", entry.key);
   const std::string& path = as_text(entry);
   if (!contains({".npy", ".csv"}, extension_of(path))) reject(entry.where, "'{}' must end in .npy or .csv", entry.key);
   if (replace_all(replace_all(path, "{strategy}", ""), "{case}", "").find('{') != std::string::npos) {
@@ -91,7 +92,8 @@ void read_key(const Entry& entry, const Catalog& catalog, Problem& problem) {
   constexpr std::size_t signed_types = 4;
 
   if (key == "name") problem.name = as_text(entry);
-  if (key == "type") problem.type = as_enum<Type>(entry, type_names, problem.kind == Kind::sort ? type_names.size() : signed_types);
+  if (key == "type")
+    problem.type = as_enum<Type>(entry, type_names, problem.kind == Kind::sort ? type_names.size() : signed_types);
   if (key == "op") problem.op = as_enum<Operation>(entry, operation_names);
   if (key == "size") problem.size = as_count(entry, 0, limits::count);
   if (key == "components") problem.components = small_count(1, limits::components);

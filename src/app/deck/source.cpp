@@ -64,7 +64,8 @@ std::string read_option(const Entry& option, Source& source) {
   if (key == "count") return count(source.count, 0, limits::count);
   if (key == "exponent") return fmt::format("{}", source.exponent = as_real(option, 0, 16));
   if (key == "order") {
-    source.shuffled = as_choice(option, source.pattern == "mesh" ? Names{"ordered", "shuffled"} : Names{"sorted", "random"});
+    source.shuffled =
+        as_choice(option, source.pattern == "mesh" ? Names{"ordered", "shuffled"} : Names{"sorted", "random"});
   } else if (key == "distribution") {
     source.clustered = as_choice(option, {"uniform", "clustered"});
   } else if (key == "delimiter") {

@@ -19,7 +19,9 @@ class TreeBuilder final : public YAML::EventHandler {
  public:
   explicit TreeBuilder(Location origin) : origin_(std::move(origin)) {}
 
-  [[nodiscard]] NodePtr root() const { return root_ ? root_ : std::make_shared<Node>(Node{Node::Shape::null, origin_}); }
+  [[nodiscard]] NodePtr root() const {
+    return root_ ? root_ : std::make_shared<Node>(Node{Node::Shape::null, origin_});
+  }
   [[nodiscard]] Location locate(const YAML::Mark& mark) const {
     return {origin_.file, origin_.line > 0 ? origin_.line + std::max(mark.line, 0) : 0};
   }
@@ -91,7 +93,8 @@ class TreeBuilder final : public YAML::EventHandler {
     Open& parent = open_.back();
     parent.tree.nodes += child.nodes;
     parent.tree.depth = std::max(parent.tree.depth, child.depth + 1);
-    if (parent.tree.nodes > limits::deck_nodes) reject(where, "aliases expand to more than {} values", limits::deck_nodes);
+    if (parent.tree.nodes > limits::deck_nodes)
+      reject(where, "aliases expand to more than {} values", limits::deck_nodes);
     if (parent.tree.depth > limits::nesting) reject(where, "nested more than {} deep", limits::nesting);
 
     Node& node = *parent.tree.node;

@@ -21,7 +21,7 @@ struct Environment {
 
 struct Measurement {
   Status status = Status::skipped;
-  std::string reason;  ///< why it was skipped or failed, what a race lost, or a remark; may be empty
+  std::string reason;          ///< why it was skipped or failed, what a race lost, or a remark; may be empty
   bool out_of_memory = false;  ///< skipped because an allocation failed; the run then exits 3
   std::string chosen;          ///< the strategy that ran
   int team_size = 0;           ///< as launched; 0 where no teams were used

@@ -1,0 +1,76 @@
+#include "app/cli/batch.hpp"
+
+#include <map>
+
+#include "app/cli/destinations.hpp"
+#include "app/data/open.hpp"
+#include "app/deck/deck.hpp"
+
+namespace tally::app {
+namespace {
+
+std::vector<Problem> read_problems(const Request& request) {
+  std::vector<Deck> decks;
+  decks.reserve(request.decks.size());
+  for (const std::string& path : request.decks) decks.push_back(read_deck(path));
+  Selection selection{request.overrides, request.only};
+  if (request.command == Command::advise) selection.overrides.insert(selection.overrides.begin(), "strategy=all");
+  return expand_decks(decks, selection, Engine::catalog());
+}
+
+std::string shortage_of(const Memory& needed, const Memory& available) {
+  const bool on_device = needed.device > available.device;
+  if (!on_device && needed.host <= available.host) return "";
+  return fmt::format("needs {} of {}memory, and {} is free", byte_text(on_device ? needed.device : needed.host),
+                     on_device ? "device " : "", byte_text(on_device ? available.device : available.host));
+}
+
+/// Keeps case ids unique. A sweep may reach one point twice, as `bins: [256, size]` does at size 256: it runs once.
+class CaseRegister {
+ public:
+  void drop_repeats(Job& job) {
+    const Problem& problem = job.problem;
+    const Origin origin{problem.keys->where.text(), problem.output, problem.payload_output};
+    std::erase_if(job.problem.strategies, [&](const Choice& choice) {
+      const auto [known, added] = origins_.try_emplace(job.description.case_id(choice.info->name), origin);
+      if (known->second != origin) {
+        reject(problem.keys->where, "the problem {} repeats a case of the one at {}; give each a 'name' of its own",
+               quote(problem.name), known->second.place);
+      }
+      return !added;
+    });
+  }
+
+ private:
+  struct Origin {
+    std::string place, output, payload_output;
+    bool operator==(const Origin&) const = default;
+  };
+  std::map<std::string, Origin> origins_;
+};
+
+}  // namespace
+
+Path Job::output_path(const std::string& pattern, const Choice& choice) const {
+  const std::string& strategy = choice.info->name;
+  return problem.folder /
+         replace_all(replace_all(pattern, "{strategy}", strategy), "{case}", description.case_id(strategy));
+}
+
+Batch::Batch(const Request& request, const Engine& engine) : files(engine.memory_available().host) {
+  CaseRegister seen;
+  for (Problem& problem : read_problems(request)) {
+    if (request.command == Command::advise) problem.output = problem.payload_output = "";
+    const Inputs inputs = open_inputs(problem, files);
+    Description description = describe(problem, inputs);
+    Job job{std::move(problem), std::move(description), engine.memory_needed(inputs), ""};
+    seen.drop_repeats(job);
+    cases += std::ssize(job.problem.strategies);
+    if (!job.problem.strategies.empty()) jobs.push_back(std::move(job));
+  }
+  const Memory available = engine.memory_available();  // now that the files are in memory
+  for (Job& job : jobs) job.shortage = shortage_of(job.needed, available);
+  if (engine.rank() == 0) check_destinations(request, jobs);
+}
+
+}  // namespace tally::app

@@ -1,0 +1,17 @@
+// `tally compare`.
+#include "app/report/compare.hpp"
+
+#include "app/cli/commands.hpp"
+#include "app/cli/console.hpp"
+
+namespace tally::app {
+
+int compare_command(const Request& request) {
+  const auto read = [](const std::string& path) { return read_results({path, MappedFile(path, {"compare"}).bytes()}); };
+  const SavedRun before = read(request.old_results);
+  const Comparison comparison = compare_runs(before, read(request.new_results), request.threshold_percent / 100);
+  print(comparison.text);
+  return comparison.regressions > 0 ? exit_wrong_result : exit_done;
+}
+
+}  // namespace tally::app

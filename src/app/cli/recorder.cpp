@@ -1,0 +1,126 @@
+#include "app/cli/recorder.hpp"
+
+#include <utility>
+
+#include "app/cli/console.hpp"
+#include "app/cli/failure.hpp"
+#include "app/data/writers.hpp"
+#include "app/report/table.hpp"
+
+namespace tally::app {
+namespace {
+
+// A save rewrites the file. In a long run of tiny cases it waits for this share of new ones, which keeps the cost
+// linear.
+constexpr Size saves_per_doubling = 32;
+constexpr std::chrono::seconds longest_unsaved{1};
+
+}  // namespace
+
+Recorder::Recorder(const Request& request, Environment environment, Size cases, bool leading)
+    : environment_(std::move(environment)),
+      cases_(cases),
+      leading_(leading),
+      quiet_(request.quiet || !leading),
+      watch_([this] {
+        mutex_.lock();  // for good: the program is about to end
+        close();
+      }) {
+  const std::scoped_lock lock(mutex_);
+  const auto add_file = [&](const std::string& path, const ResultFormat& format) {
+    if (leading && !path.empty()) files_.push_back({path, &format, path == "-" || is_stream(path)});
+  };
+  add_file(request.json, json_format);
+  add_file(request.csv, csv_format);
+  say(environment_line(environment_));
+}
+
+void Recorder::say(std::string_view text) const {
+  if (!quiet_) print(text);
+}
+
+void Recorder::show_step(std::string_view strategy, std::string_view step) const {
+  if (!quiet_) show_progress(fmt::format("case {} of {}, {}: {}", done_ + 1, cases_, strategy, step));
+}
+
+void Recorder::begin_problem(const Description& problem) {
+  const std::scoped_lock lock(mutex_);
+  problem_ = &problem;
+  say("\n" + problem.heading() + "\n");
+}
+
+void Recorder::add(Row row) {
+  const std::scoped_lock lock(mutex_);
+  const Measurement& measured = row.measured;
+  wrong_ |= measured.status == Status::fail;
+  out_of_memory_ |= measured.out_of_memory;
+  if (leading_ && (measured.status == Status::fail || measured.out_of_memory)) {
+    complain(fmt::format("{} {}: {}", problem_->case_id(row.strategy->name),
+                         measured.out_of_memory ? "was skipped" : "gave a wrong result", measured.reason));
+  }
+  for (File& file : files_)
+    file.rows.append(done_ > 0 ? file.format->between_rows : "").append(file.format->row(*problem_, row));
+  rows_.push_back(std::move(row));
+  ++done_;
+  const bool due = done_ - done_when_saved_ > done_ / saves_per_doubling ||
+                   std::chrono::steady_clock::now() > saved_at_ + longest_unsaved;
+  if (due && done_ < cases_) save(false);
+}
+
+std::vector<Row> Recorder::end_problem() {
+  const std::scoped_lock lock(mutex_);
+  print_table();
+  return std::exchange(rows_, {});
+}
+
+void Recorder::write_output(const Path& path, Span values, const std::vector<Size>& shape) {
+  const std::scoped_lock lock(mutex_);
+  attempt([&] { write_array(path, values, shape); });
+}
+
+int Recorder::finish() {
+  const std::scoped_lock lock(mutex_);
+  close();
+  return wrong_ ? exit_wrong_result : failed_ || out_of_memory_ ? exit_failure : exit_done;
+}
+
+void Recorder::print_table() {
+  if (!quiet_ && !rows_.empty()) print(result_table(*problem_, rows_));
+}
+
+template <class Write>
+bool Recorder::attempt(const Write& write) {
+  try {
+    write();
+    return true;
+  } catch (const std::exception&) {
+    complain(current_failure().message);
+    failed_ = true;
+    return false;
+  }
+}
+
+void Recorder::save(bool last) {
+  for (File& file : files_) {
+    if (file.saved == done_ || (file.at_end_only && !last)) continue;
+    const std::string head = file.format->head(environment_, done_ == cases_);
+    if (file.path != "-" && attempt([&] { replace_file(file.path, {head, file.rows, file.format->tail}); })) {
+      file.saved = done_;
+    } else if (last) {
+      if (file.path != "-")
+        complain(fmt::format("the results meant for {} follow on standard output", file.path.string()));
+      print(head + file.rows + std::string(file.format->tail));
+    }
+  }
+  done_when_saved_ = done_;
+  saved_at_ = std::chrono::steady_clock::now();
+}
+
+void Recorder::close() {
+  if (std::exchange(closed_, true)) return;
+  save(true);
+  print_table();
+  if (leading_ && done_ < cases_) complain(fmt::format("stopped after {} of {} cases", done_, cases_));
+}
+
+}  // namespace tally::app

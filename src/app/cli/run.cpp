@@ -1,0 +1,97 @@
+// `tally run` and `tally advise`.
+#include <algorithm>
+#include <new>
+
+#include "app/cli/batch.hpp"
+#include "app/cli/commands.hpp"
+#include "app/cli/failure.hpp"
+#include "app/cli/recorder.hpp"
+#include "app/data/open.hpp"
+#include "app/report/advice.hpp"
+
+namespace tally::app {
+namespace {
+
+Measurement no_memory(std::string reason) {
+  Measurement measurement;
+  measurement.reason = std::move(reason);
+  measurement.out_of_memory = true;
+  return measurement;
+}
+
+Settings settings_for(const Job& job, const Choice& choice, const Inputs& inputs, Recorder& recorder) {
+  const Problem& problem = job.problem;
+  const auto writer = [&](const std::string& pattern) -> std::function<void(Span)> {
+    if (pattern.empty()) return {};
+    return [&, path = job.output_path(pattern, choice)](Span values) {
+      recorder.write_output(path, values, inputs.output_shape());
+    };
+  };
+  return {.strategy = choice.info->name,
+          .named = choice.named,
+          .samples = problem.samples,
+          .team_size = problem.team_size,
+          .workspace = problem.workspace,
+          .tolerance = problem.tolerance,
+          .output = writer(problem.output),
+          .payload_output = writer(problem.payload_output),
+          .progress = [&](std::string_view step) { recorder.show_step(choice.info->name, step); }};
+}
+
+/// Returns false where the run cannot go on, because a file could not be written.
+bool measure_all(const Job& job, const Inputs& inputs, Engine& engine, Recorder& recorder) {
+  std::unique_ptr<Experiment> experiment;
+  const std::string shortage = job.shortage.empty() ? "does not fit in memory" : job.shortage;
+  if (!engine.first_rank_with(!job.shortage.empty())) {
+    recorder.show_step("input", "preparing");
+    try {
+      experiment = engine.prepare(inputs);
+    } catch (const std::bad_alloc&) {
+      if (engine.ranks() > 1) throw;  // the others may be waiting for this one
+    }
+  }
+  for (const Choice& choice : job.problem.strategies) {
+    recorder.add({*choice.info, experiment ? experiment->measure(settings_for(job, choice, inputs, recorder))
+                                           : no_memory("the problem " + shortage)});
+    if (engine.first_rank_with(recorder.failed())) return false;
+  }
+  return true;
+}
+
+bool run_job(const Job& job, FileCache& files, bool advise, Engine& engine, Recorder& recorder) {
+  const Inputs inputs = open_inputs(job.problem, files);
+  advise &= job.shortage.empty() && engine.rank() == 0;
+  recorder.begin_problem(job.description);
+  if (advise) recorder.say(data_summary(inputs, {engine.private_cache_bytes(), engine.cache_bytes()}) + "\n");
+  if (!measure_all(job, inputs, engine, recorder)) return false;
+  const std::vector<Row> rows = recorder.end_problem();
+  if (advise) recorder.say("\n" + advice(inputs, rows, job.problem.team_size));
+  return true;
+}
+
+void require_one_that_fits(const std::vector<Job>& jobs) {
+  if (std::any_of(jobs.begin(), jobs.end(), [](const Job& job) { return job.shortage.empty(); })) return;
+  const Job& job = jobs.front();
+  throw TooLarge(
+      fmt::format("{}: the problem {} {}", job.problem.keys->where.text(), quote(job.problem.name), job.shortage));
+}
+
+}  // namespace
+
+int run_command(const Request& request, Engine& engine) {
+  std::optional<Batch> batch;
+  on_all_ranks(engine, [&] { require_one_that_fits(batch.emplace(request, engine).jobs); });
+
+  Recorder recorder(request, engine.environment(), batch->cases, engine.rank() == 0);
+  try {
+    for (const Job& job : batch->jobs) {
+      if (!run_job(job, batch->files, request.command == Command::advise, engine, recorder)) break;
+    }
+  } catch (...) {
+    recorder.finish();
+    throw;
+  }
+  return recorder.finish();
+}
+
+}  // namespace tally::app

@@ -1,0 +1,144 @@
+#include "app/report/advice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/common/text.hpp"
+#include "app/data/columns.hpp"
+#include "app/data/profile.hpp"
+#include "app/data/stored.hpp"
+#include "app/report/align.hpp"
+
+namespace tally::app {
+namespace {
+
+std::string place_in(Size bytes, const Caches& caches) {
+  if (bytes <= caches.nearest) return fmt::format("fits the nearest cache ({})", byte_text(caches.nearest));
+  if (bytes > caches.last) return fmt::format("is larger than the last-level cache ({})", byte_text(caches.last));
+  return fmt::format("fits the last-level cache ({}) but not the nearest ({})", byte_text(caches.last),
+                     byte_text(caches.nearest));
+}
+
+std::string index_summary(const Inputs& inputs) {
+  const IndexProfile profile = profile_indices(*inputs.indices);
+  if (profile.examined == 0) return "  there are no updates\n";
+  const bool sampled = profile.examined < inputs.size - inputs.dropped;
+  return fmt::format(
+      "  {}{} updates reach {} of the {} bins; the hottest bin takes {:.3g}% of them\n"
+      "  runs of equal neighbours are {:.2f} long on average, and {} at most\n",
+      sampled ? "in a sample, " : "", profile.examined, profile.distinct, inputs.bins, 100 * profile.hottest_share,
+      profile.mean_run, profile.longest_run);
+}
+
+std::string segment_summary(const Column& offsets) {
+  Size longest = 0, previous = 0;
+  scan_column<Size>(offsets, 0, offsets.size(), [&](Size position, std::span<Size> part) {
+    for (const Size offset : part) {
+      if (position++ > 0) longest = std::max(longest, offset - previous);
+      previous = offset;
+    }
+    return true;
+  });
+  return fmt::format("  there are {} segments, the longest of {} keys\n", offsets.size() - 1, longest);
+}
+
+std::string_view cpp_name(Type type) {
+  constexpr std::array names{"float", "double", "std::int32_t", "std::int64_t", "std::uint32_t", "std::uint64_t"};
+  return names[static_cast<std::size_t>(type)];
+}
+
+std::vector<std::string> statements(const Inputs& inputs, const StrategyInfo& strategy, int team_size) {
+  const std::string_view op = inputs.op == Operation::sum   ? ""
+                              : inputs.op == Operation::min ? "<tally::Min>"
+                                                            : "<tally::Max>";
+  const std::string last = strategy.tag + "{}" + (team_size > 0 ? fmt::format(", {{.team_size = {}}}", team_size) : "");
+  if (strategy.plan) {
+    return {fmt::format("tally::ScatterPlan<{}> plan(exec, indices, bins, {});", cpp_name(inputs.type), last),
+            "plan.add(exec, values, out);"};
+  }
+  switch (inputs.kind) {
+    case Kind::reduce:
+      return {fmt::format("tally::reduce{}(exec, values, result, {});", op, last)};
+    case Kind::grid:
+      return {fmt::format("tally::accumulate{}(exec, {{{}}}, tally::keep<{}>, {}, out, {});", op,
+                          join_counts(inputs.dims, ", "), join_counts({inputs.keep.begin(), inputs.keep.end()}, ", "),
+                          inputs.function ? "f" : "values", last)};
+    case Kind::scatter:
+      return {fmt::format("tally::scatter{}(exec, {}, out, {});", op.empty() ? "_add" : op,
+                          inputs.particles ? "n, emit" : "indices, values", last)};
+    default:
+      return {fmt::format("tally::sort{}keys, {}{});", inputs.offsets ? "_segments(exec, offsets, " : "(exec, ",
+                          inputs.payload ? "payload, " : "", last)};
+  }
+}
+
+/// Whether the right answer is a single pattern of bits, which every strategy that passes then gives.
+bool has_one_answer(const Inputs& inputs) {
+  if (inputs.kind == Kind::sort) return !inputs.payload;
+  return !is_floating(inputs.type) || inputs.op != Operation::sum;
+}
+
+class Adviser {
+ public:
+  Adviser(const Inputs& inputs, std::span<const Row> rows, int team_size)
+      : inputs_(inputs),
+        rows_(rows),
+        team_size_(team_size),
+        best_without_plan_(fastest(rows, [](const Row& row) { return !row.strategy->plan; })) {}
+
+  /// The best of the eligible rows and, where that needs fixed indices, the best that does not.
+  template <class Eligible>
+  void recommend(const std::string& title, const Eligible& eligible) {
+    const Row* best = fastest(rows_, eligible);
+    add(title, best);
+    if (!best || !best->strategy->plan) return;
+    add(title + " without a plan",
+        fastest(rows_, [&](const Row& row) { return eligible(row) && !row.strategy->plan; }));
+  }
+
+  std::string text;
+
+ private:
+  void add(const std::string& title, const Row* row) {
+    if (!row) {
+      text += fmt::format("  {}: none of these strategies\n", title);
+      return;
+    }
+    text += fmt::format("  {}: {}, {} ms, {} of extra memory", title, row->strategy->name, figure(row->time->median),
+                        byte_text(row->measured.workspace_bytes));
+    if (row->strategy->plan && best_without_plan_) {
+      if (const auto calls = pay_off(*row, *best_without_plan_))
+        text += fmt::format("; pays off after {} applications", *calls);
+    }
+    text += "\n      " + join(statements(inputs_, *row->strategy, team_size_), "\n      ") + "\n";
+  }
+
+  const Inputs& inputs_;
+  std::span<const Row> rows_;
+  int team_size_;
+  const Row* best_without_plan_;
+};
+
+}  // namespace
+
+std::string data_summary(const Inputs& inputs, const Caches& caches) {
+  std::string text;
+  if (inputs.kind == Kind::scatter) text = index_summary(inputs);
+  if (inputs.offsets) text = segment_summary(*inputs.offsets);
+  const bool of_input = inputs.kind == Kind::reduce || inputs.kind == Kind::sort;
+  const Size bytes = (of_input ? inputs.size : *element_count(inputs.output_shape())) * bytes_of(inputs.type);
+  return text +
+         fmt::format("  the {} of {} {}\n", of_input ? "input" : "output", byte_text(bytes), place_in(bytes, caches));
+}
+
+std::string advice(const Inputs& inputs, std::span<const Row> rows, int team_size) {
+  Adviser adviser(inputs, rows, team_size);
+  adviser.recommend("fastest", [](const Row&) { return true; });
+  adviser.recommend("fastest reproducible", [&](const Row& row) {
+    return row.measured.repeatable && (row.strategy->reproducible || has_one_answer(inputs));
+  });
+  return adviser.text;
+}
+
+}  // namespace tally::app

@@ -1,0 +1,50 @@
+// The CSV result file: one line a case, with the same columns for every kind.
+#include "app/report/formats.hpp"
+
+namespace tally::app {
+namespace {
+
+constexpr std::array parameter_columns{"size",       "bins",         "indices", "values",   "op",   "components",
+                                       "index_type", "out_of_range", "fused",   "dims",     "keep", "function",
+                                       "segments",   "payload",      "seed",    "workspace"};
+
+/// An apostrophe keeps a spreadsheet from running the text as a formula.
+std::string text_cell(std::string_view text) {
+  const bool formula = text.find_first_of("=+-@") == text.find_first_not_of(' ') && !trimmed(text).empty();
+  std::string cell = (formula ? "'" : "") + printable(text);
+  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
+  return '"' + replace_all(cell, "\"", "\"\"") + '"';
+}
+
+std::string csv_head(const Environment&, bool) {
+  return fmt::format(
+      "problem,case_id,kind,type,strategy,chosen,{},status,reason,error,repeatable,input_checksum,checksum,"
+      "median_ms,min_ms,max_ms,setup_ms,gbps,workspace_bytes,team_size,dropped\n",
+      join(parameter_columns, ","));
+}
+
+std::string csv_row(const Description& problem, const Row& row) {
+  const Measurement& measured = row.measured;
+  std::string line =
+      fmt::format("{},{},{},{},{},{},", text_cell(problem.name), problem.case_id(row.strategy->name),
+                  name_of(problem.kind), name_of(problem.type), row.strategy->name, text_cell(measured.chosen));
+  for (const std::string_view key : parameter_columns) {
+    for (const Parameter& parameter : problem.parameters) {
+      if (parameter.key == key) line += text_cell(parameter.text());
+    }
+    line += ',';
+  }
+  line += fmt::format("{},{},{},{},{},{},", name_of(measured.status), text_cell(measured.reason),
+                      row.ran() ? fmt::format("{}", measured.error) : "", measured.repeatable, measured.input_checksum,
+                      measured.checksum);
+  line += row.time ? fmt::format("{},{},{},{},{},", row.time->median, row.time->min, row.time->max, measured.setup_ms,
+                                 row.gbps())
+                   : ",,,,,";
+  return line + fmt::format("{},{},{}\n", measured.workspace_bytes, measured.team_size, problem.dropped);
+}
+
+}  // namespace
+
+const ResultFormat csv_format{csv_head, csv_row, "", ""};
+
+}  // namespace tally::app
