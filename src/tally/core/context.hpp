@@ -46,6 +46,7 @@ struct Context {
   Report* report;
   std::size_t cap;
   int team_size;  ///< as asked for; 0 leaves the choice to the strategy
+  const Ranks* ranks = nullptr;
   std::size_t used = 0;
   std::size_t buffers = 0;
 
@@ -90,7 +91,8 @@ Report call(const char* label, const Exec& exec, std::string_view strategy, cons
     ~Region() { Kokkos::Profiling::popRegion(); }
   } const region(label);
   Report report{strategy};
-  body(Context<Exec>{exec, workspace, &report, options.max_bytes.value_or(default_bytes), options.team_size});
+  body(Context<Exec>{exec, workspace, &report, options.max_bytes.value_or(default_bytes), options.team_size,
+ options.ranks});
   return report;
 }
 

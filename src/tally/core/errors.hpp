@@ -17,6 +17,11 @@ struct WorkspaceExceeded : Unsupported {
   using Unsupported::Unsupported;
 };
 
+/// Another rank met an error in this call, and has the message.
+struct FailedElsewhere : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 namespace detail {
 
 template <class Error = std::invalid_argument, class... Parts>

@@ -40,6 +40,12 @@ KOKKOS_FORCEINLINE_FUNCTION void unrolled(const Body& body) {
   }
 }
 
+/// Calls body(stride), with a stride of one as a constant, so that the compiler can use SIMD.
+template <class Body>
+decltype(auto) with_stride(Size stride, const Body& body) {
+  return stride == 1 ? body(std::integral_constant<Size, 1>{}) : body(stride);
+}
+
 /// Combines term(begin) to term(end - 1). Independent lanes let the compiler use SIMD without reordering
 /// anything itself, and each lane is emptied into the wide total before its rounding errors can grow.
 template <class Op, class T, class Term>

@@ -70,6 +70,10 @@ inline constexpr bool rounds = is_sum<Op> && std::is_floating_point_v<T>;
 template <class Op, class T>
 using Wide = std::conditional_t<rounds<Op, T>, double, T>;
 
+/// T, or the unsigned integer of its size, for other people's code that sums with a plain +.
+template <class T>
+using Wrapping = std::conditional_t<std::is_integral_v<T>, Bits<T>, T>;
+
 template <class Op, class T>
 constexpr void require_summable() {
   static_assert(std::is_same_v<Op, Sum> || std::is_same_v<Op, Min> || std::is_same_v<Op, Max>,

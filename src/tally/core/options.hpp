@@ -9,6 +9,8 @@
 
 namespace tally {
 
+class Ranks;
+
 struct Options {
   /// Memory to reuse. Without it, a call that needs extra memory allocates, fences and frees.
   Workspace* workspace = nullptr;
@@ -17,6 +19,9 @@ struct Options {
   std::optional<std::size_t> max_bytes = std::nullopt;
   /// Threads per team, or 0 to let the strategy choose. More than the backend allows is lowered to that.
   int team_size = 0;
+  /// A tally::Communicator (tally/mpi.hpp). Every rank then makes the call with its own terms, and gets the
+  /// result over all of them. Sorts do not look at it.
+  const Ranks* ranks = nullptr;
 };
 
 /// What a call did.
@@ -37,6 +42,12 @@ struct Serial {
 };
 struct Atomic {
   static constexpr std::string_view name = "atomic";
+};
+struct ScatterView {
+  static constexpr std::string_view name = "scatter_view";
+};
+struct TeamScratch {
+  static constexpr std::string_view name = "team_scratch";
 };
 struct Racy {
   static constexpr std::string_view name = "racy";

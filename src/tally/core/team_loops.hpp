@@ -5,6 +5,7 @@
 
 #include "tally/backend/memory.hpp"
 #include "tally/core/array.hpp"
+#include "tally/core/operations.hpp"
 
 namespace tally::detail {
 
@@ -50,6 +51,14 @@ KOKKOS_FORCEINLINE_FUNCTION void stream(const Team& team, const Array<const T>& 
     T one[1] = {values.data[i < head ? i : i + packs * width]};
     visit(one);
   }
+}
+
+/// Combines a batch as a tree, in place. N is a power of two.
+template <class Op, class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION T fold_batch(T (&batch)[N]) {
+  TALLY_UNROLL
+  for (int i = N - 1; i > 0; --i) update<Op>(batch[i & (i - 1)], batch[i]);
+  return batch[0];
 }
 
 /// Merges every thread's `value` into that of thread 0, by merge(V&, const V&). It uses one V of scratch

@@ -23,6 +23,14 @@ int resident_teams(const backend::Limits& limits, int team_size, int per_multipr
   return on_host<Exec> ? std::max(1, limits.processors / team_size) : limits.processors * per_multiprocessor;
 }
 
+/// A league size for launch_policy: a thread for each item, up to as many teams as run at once.
+template <class Exec>
+auto filling(const Exec& exec, Size items) {
+  return [threads = exec.concurrency(), items](int team_size) {
+    return std::max<Size>(1, std::min<Size>(divide_up(items, team_size), threads / team_size));
+  };
+}
+
 /// Runs a kernel under a Kokkos::TeamPolicy with this much scratch, in league_size(team size) teams.
 template <class Exec, class Kernel, class LeagueSize>
 void launch_policy(const char* label, const Context<Exec>& context, const Kernel& kernel, int on_gpu,

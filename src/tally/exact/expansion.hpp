@@ -33,15 +33,22 @@ struct Expansion {
     return error == 0 || two_sum(low, error) == 0;
   }
 
-  /// Adds the term, or else hands it to spill(double).
-  template <class Spill>
-  KOKKOS_FORCEINLINE_FUNCTION void add(double term, const Spill& spill) {
+  /// Adds all the terms if that loses nothing, and otherwise none. A few floats nearly always fit one double.
+  template <class T, int N>
+  KOKKOS_FORCEINLINE_FUNCTION bool try_add_all(const T (&terms)[N]) {
     Expansion next = *this;
-    if (next.try_add(term)) {
-      *this = next;
+    bool fits = true;
+    if constexpr (std::is_same_v<T, float>) {
+      double batch = terms[0];
+      TALLY_UNROLL
+      for (int j = 1; j < N; ++j) fits &= two_sum(batch, terms[j]) == 0;
+      fits &= two_sum(next.low, two_sum(next.high, batch)) == 0;
     } else {
-      spill(term);
+      TALLY_UNROLL
+      for (const T term : terms) fits &= two_sum(next.low, two_sum(next.high, term)) == 0;
     }
+    if (fits) *this = next;
+    return fits;
   }
 
   /// high + low, rounded once.

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "tally/core/fill.hpp"
+#include "tally/core/ranks.hpp"
 #include "tally/scatter/auto.hpp"
 #include "tally/scatter/survey.hpp"
 
@@ -20,56 +21,63 @@ struct RoundRow {
   KOKKOS_FUNCTION void operator()(Size row) const { digits.round_row(words, out, row); }
 };
 
-/// The steps in which ranks must take part together, for a call that has no other ranks. See mpi/mpi.hpp.
-struct OneRank {
-  template <class T>
-  void agree(Survey<T>&) const {}
-  [[nodiscard]] Size least(Size value) const { return value; }
-
-  /// Rounds the planes in `words` into `out`, which has as many rows.
-  template <class Exec, class T>
-  void round(const Exec& exec, Digits<T> digits, const std::int64_t* words, Array<T> out) const {
-    const char* label = "tally::scatter::exact::round";
-    if constexpr (on_host<Exec>) {
-      const int threads = threads_for(exec, out.size());
-      run_tasks(label, exec, threads,
-                [&](int thread) { digits.round_rows(words, out, share(out.rows, thread, threads)); });
-    } else {
-      Kokkos::parallel_for(label, Range<Exec>(exec, 0, out.rows), RoundRow<T>{digits, words, out});
-    }
+/// Rounds the planes in `words` into `out`, which has as many rows.
+template <class Exec, class T>
+void round_planes(const Exec& exec, Digits<T> digits, const std::int64_t* words, Array<T> out) {
+  const char* label = "tally::scatter::exact::round";
+  if constexpr (on_host<Exec>) {
+    const int threads = threads_for(exec, out.size());
+    run_tasks(label, exec, threads, [&](int thread) { digits.round_rows(words, out, share(out.rows, thread, threads)); });
+  } else {
+    Kokkos::parallel_for(label, Range<Exec>(exec, 0, out.rows), RoundRow<T>{digits, words, out});
   }
-};
+}
 
-template <class Exec, class Source, class T, class Ranks>
-void scatter_exactly(Context<Exec> context, const Source& source, Array<T> out, const Ranks& ranks) {
-  Survey<T> survey = take_survey(context, source);
-  ranks.agree(survey);
-  const Digits<T> digits(survey);
+/// Gives every rank the same survey, and so the same planes. Returns the least of the ranks' budgets.
+template <class T>
+Size agree(const Ranks& ranks, Survey<T>& survey, Size budget) {
+  Size largest[] = {survey.largest, survey.largest_finite, -Size{survey.smallest_nonzero}, -budget};
+  ranks.merge(largest, std::size(largest), Ranks::Merge::max_64);
+  ranks.merge(&survey.terms, 1, Ranks::Merge::sum_64);
+  survey.largest = static_cast<std::uint32_t>(largest[0]);
+  survey.largest_finite = static_cast<std::uint32_t>(largest[1]);
+  survey.smallest_nonzero = static_cast<std::uint32_t>(-largest[2]);
+  return -largest[3];
+}
 
+template <class Exec, class Source, class T>
+void scatter_exactly(Context<Exec> context, const Source& source, Array<T> out) {
+  Survey<T> survey;
+  together(context.ranks, out.size(), [&] { survey = take_survey(context, source); });
   // The host's tuned paths want a little memory of their own.
-  const std::size_t budget = context.available() - (on_host<Exec> ? context.available() / 8 : 0);
+  Size budget = (context.available() - (on_host<Exec> ? context.available() / 8 : 0)) / sizeof(std::int64_t);
+  if (context.ranks) budget = agree(*context.ranks, survey, budget);
+  const Digits<T> digits(survey);
   const Size row_words = Size{out.columns} * digits.planes();
-  const Size affordable = ranks.least(row_words == 0 ? out.rows : budget / sizeof(std::int64_t) / row_words);
-  const Size rows = divide_up(out.rows, divide_up(out.rows, std::max<Size>(affordable, 1)));
-  std::int64_t* words = context.template take<std::int64_t>(rows * row_words);
+  const Size affordable = row_words == 0 ? out.rows : std::max<Size>(budget / row_words, 1);
+  const Size rows = divide_up(out.rows, divide_up(out.rows, affordable));
 
   for (Size first = 0; first < out.rows; first += rows) {
     Array<T> part = out;
     part.data = &out(first);
     part.rows = std::min(rows, out.rows - first);
-    const DigitTarget<T> target{packed(words, part.rows, out.columns), first, digits};
-    if (row_words > 0) {
+    std::int64_t* words = nullptr;
+    together(context.ranks, out.size(), [&] {
+      Context<Exec> pass = context;
+      words = pass.template take<std::int64_t>(rows * row_words);
+      const DigitTarget<T> target{packed(words, part.rows, out.columns), first, digits};
       fill("tally::scatter::exact::clear", context.exec, words, target.span(), std::int64_t{0});
-      if (source.size() > 0) scatter_best(context, source, target);
-    }
-    ranks.round(context.exec, digits, words, part);
+      if (row_words > 0 && source.size() > 0) scatter_best(pass, source, target);
+    });
+    merge_ranks<Sum>(context, words, part.rows * row_words);
+    round_planes(context.exec, digits, words, part);
   }
 }
 
 template <class Op, class Exec, class Source, class T>
 void run_scatter(Exact, Context<Exec> context, const Source& source, Array<T> out) {
   if constexpr (rounds<Op, T>) {
-    scatter_exactly(context, source, out, OneRank{});
+    scatter_exactly(context, source, out);
   } else {
     scatter_best(context, source, PlainTarget<Op, T>{out});  // nothing rounds, so any order is exact
   }

@@ -104,11 +104,7 @@ class HostAdder {
       }
       target_.split(*reinterpret_cast<const T(*)[host_block]>(values), Alone{}, [&](Size plane, const Word* words) {
         Word* out = target_.out.data + plane + target_.out.offset(0, c);
-        if (target_.out.row_stride == 1) {
-          add_words(block, words, out, std::integral_constant<Size, 1>{}, plane > 0);
-        } else {
-          add_words(block, words, out, target_.out.row_stride, plane > 0);
-        }
+        with_stride(target_.out.row_stride, [&](auto stride) { add_words(block, words, out, stride, plane > 0); });
       });
     }
   }

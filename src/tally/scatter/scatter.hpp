@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 
+#include "tally/scatter/arguments.hpp"
 #include "tally/scatter/atomic.hpp"
 #include "tally/scatter/auto.hpp"
 #include "tally/scatter/cached.hpp"
@@ -19,37 +20,25 @@
 namespace tally {
 namespace detail {
 
-template <class Exec, class Indices>
-auto index_array(const Indices& indices) {
-  require_accessible<Exec, Indices>();
-  using Index = typename Indices::non_const_value_type;
-  static_assert(Indices::rank() == 1 && std::is_integral_v<Index> && sizeof(Index) >= 4,
-                "tally: indices must be a rank-1 View of 32- or 64-bit integers");
-  return readable<Exec>(indices);
+template <class Exec, class T, class Indices, class Values>
+auto make_source(const Indices& indices, const Values& values, int /*components*/) {
+  return ArraySource<typename Indices::non_const_value_type, T>{index_array<Exec>(indices), value_array<Exec, T>(values)};
 }
 
-template <class Value, class T>
-void check_values(const char* label, Size updates, const Array<const Value>& values, const Array<T>& out) {
-  static_assert(std::is_same_v<Value, std::remove_const_t<T>>, "tally: values and output must have the same type");
-  if (values.rows != updates) fail(label, ": ", updates, " indices but ", values.rows, " values");
-  if (values.columns != out.columns) {
-    fail(label, ": the values have ", values.columns, " components but the output has ", out.columns);
-  }
-  if (overlap(values, out)) fail(label, ": the output overlaps the values");
+template <class Exec, class T, std::integral Count, class Emit>
+auto make_source(const Count& count, const Emit& emit, int components) {
+  return EmitSource<Emit, T>{emit, static_cast<Size>(count), components};
 }
 
-template <class Exec, class Indices, class Values, class T>
-auto make_source(const Indices& indices, const Values& values, const Array<T>& out) {
-  const auto bins = index_array<Exec>(indices);
-  check_values("tally::scatter", bins.rows, readable<Exec>(values), out);
-  if (overlap(bins, out)) fail("tally::scatter: the output overlaps the indices");
-  return ArraySource<typename Indices::non_const_value_type, T>{bins, readable<Exec>(values)};
+template <class Index, class T>
+void check(const ArraySource<Index, T>& source, const Array<T>& out) {
+  check_values("tally::scatter", source.size(), source.values, out);
+  if (overlap(source.indices, out)) fail("tally::scatter: the output overlaps the indices");
 }
 
-template <class Exec, std::integral Count, class Emit, class T>
-auto make_source(const Count& count, const Emit& emit, const Array<T>& out) {
-  if (static_cast<Size>(count) < 0) fail("tally::scatter: the count is ", count, "; it must be 0 or more");
-  return EmitSource<Emit, T>{emit, static_cast<Size>(count), out.columns};
+template <class Emit, class T>
+void check(const EmitSource<Emit, T>& source, const Array<T>&) {
+  if (source.size() < 0) fail("tally::scatter: the count is ", source.size(), "; it must be 0 or more");
 }
 
 template <class Source>
@@ -59,12 +48,6 @@ std::size_t input_bytes(const Source& source) {
   } else {
     return 0;
   }
-}
-
-/// Whether a call must run. An exact sum also rounds what the output held.
-template <class Strategy, class Op, class T>
-bool has_work(Size items, const Array<T>& out) {
-  return out.size() > 0 && (items > 0 || (std::is_same_v<Strategy, Exact> && rounds<Op, T>));
 }
 
 }  // namespace detail
@@ -82,10 +65,13 @@ Report scatter(const Exec& exec, const Indices& indices, const Values& values, c
   using T = typename Out::value_type;
   detail::require_summable<Op, T>();
   const detail::Array<T> bins = detail::writable<Exec>(out);
-  const auto source = detail::make_source<Exec>(indices, values, bins);
+  const auto source = detail::make_source<Exec, T>(indices, values, bins.columns);
   const std::size_t cap = detail::default_cap(detail::input_bytes(source) + bins.bytes());
   return detail::call("tally::scatter", exec, Strategy::name, options, cap, [&](detail::Context<Exec> context) {
-    if (detail::has_work<Strategy, Op>(source.size(), bins)) run_scatter<Op>(strategy, context, source, bins);
+    detail::together(context.ranks, bins.size(), [&] { detail::check(source, bins); });
+    detail::add_over_ranks<Op, Strategy>(context, source.size(), bins, [&](auto local, detail::Array<T> target) {
+      run_scatter<Op>(strategy, local, source, target);
+    });
   });
 }
 

@@ -8,13 +8,7 @@
 #include "tally/core/fill.hpp"
 #include "tally/scatter/sources.hpp"
 
-namespace tally {
-
-struct ScatterView {
-  static constexpr std::string_view name = "scatter_view";
-};
-
-namespace detail {
+namespace tally::detail {
 
 template <class Op>
 using ScatterViewOp = std::conditional_t<
@@ -69,5 +63,4 @@ void run_scatter(ScatterView, Context<Exec> context, const Source& source, Array
   if (staged) deliver_all<Op>("tally::scatter::scatter_view::deliver", exec, out, layout.data);
 }
 
-}  // namespace detail
-}  // namespace tally
+}  // namespace tally::detail

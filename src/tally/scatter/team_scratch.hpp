@@ -7,13 +7,7 @@
 #include "tally/core/teams.hpp"
 #include "tally/scatter/sources.hpp"
 
-namespace tally {
-
-struct TeamScratch {
-  static constexpr std::string_view name = "team_scratch";
-};
-
-namespace detail {
+namespace tally::detail {
 
 template <class Op, class Exec, class Source, class T>
 struct TeamScratchKernel {
@@ -48,10 +42,7 @@ void run_scatter(TeamScratch, Context<Exec> context, const Source& source, Array
 
   const TeamScratchKernel<Op, Exec, Source, T> kernel{source, out};
   constexpr int gpu_team_size = 512;  // four such teams, each with its scratch, fill a multiprocessor
-  launch_policy("tally::scatter::team_scratch", context, kernel, gpu_team_size, bytes, [&](int team_size) {
-    return std::min<Size>(divide_up(source.size(), team_size), std::max(1, context.exec.concurrency() / team_size));
-  });
+  launch_policy("tally::scatter::team_scratch", context, kernel, gpu_team_size, bytes, filling(context.exec, source.size()));
 }
 
-}  // namespace detail
-}  // namespace tally
+}  // namespace tally::detail

@@ -1,0 +1,79 @@
+// racy, atomic, scatter_view, team_scratch and exact: a grid is a scatter whose bins follow from each point's
+// place, so these are the strategies of scatter/, with the same costs and the same extra memory.
+#pragma once
+
+#include "tally/grid/terms.hpp"
+#include "tally/scatter/atomic.hpp"
+#include "tally/scatter/exact.hpp"
+#include "tally/scatter/racy.hpp"
+#include "tally/scatter/scatter_view.hpp"
+#include "tally/scatter/team_scratch.hpp"
+
+namespace tally::detail {
+
+template <class Terms>
+struct GridSource {
+  using Value = typename Terms::Value;
+  Terms terms;
+  Grid grid;
+  Size points;
+
+  [[nodiscard]] KOKKOS_FUNCTION Size size() const { return points; }
+
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void visit(Size i, Sink& sink) const {
+    const Line line = line_of(i);
+    put(line, line.index, sink);
+  }
+
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void visit(Interval range, Sink& sink) const {
+    for (Size i = range.begin; i < range.end;) {
+      const Line line = line_of(i);
+      const Size count = Kokkos::min(grid.last().extent - line.index, range.end - i);
+      for (Size j = line.index; j < line.index + count; ++j) put(line, j, sink);
+      i += count;
+    }
+  }
+
+ private:
+  /// The points that differ only on the last axis, and the index of one of them.
+  struct Line {
+    typename Terms::Point start;
+    Size bin, index;
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Line line_of(Size i) const {
+    Size number = i / grid.last().extent;
+    Line line{{}, 0, i - number * grid.last().extent};
+    TALLY_UNROLL
+    for (int a = most_axes - 2; a >= 0; --a) {
+      if (number == 0) break;
+      const Axis& axis = grid.axes[a];
+      const Size rest = number < axis.extent ? 0 : number / axis.extent, index = number - rest * axis.extent;
+      line.start = Terms::template moved<false>(line.start, axis.step, index);
+      line.bin += index * axis.out_step;
+      number = rest;
+    }
+    return line;
+  }
+
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void put(const Line& line, Size index, Sink& sink) const {
+    const auto values = terms(Terms::template moved<true>(line.start, grid.last().step, index));
+    for (int c = 0; c < Terms::components; ++c) {
+      sink(line.bin + index * grid.last().out_step + c * grid.component_step, 0, values[c]);
+    }
+  }
+};
+
+template <class Op, class Strategy, class Exec, class Terms, class T>
+void run_grid(Strategy strategy, Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out) {
+  if constexpr (std::is_same_v<Strategy, Exact> && !rounds<Op, T>) {
+    run_grid<Op>(Auto{}, context, grid, terms, out);  // nothing rounds, so any order is exact
+  } else {
+    run_scatter<Op>(strategy, context, GridSource<Terms>{terms, grid, grid.points()}, out);
+  }
+}
+
+}  // namespace tally::detail

@@ -1,0 +1,47 @@
+// Sums over MPI ranks. Needs MPI, so tally.hpp leaves it out.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "tally/core/ranks.hpp"
+
+namespace tally {
+
+/// Pass its address as Options::ranks. It does not own the communicator.
+class Communicator final : public Ranks {
+ public:
+  explicit Communicator(MPI_Comm communicator) : communicator_(communicator) { MPI_Comm_size(communicator, &size_); }
+
+  void merge(void* data, std::int64_t count, Merge how) const override {
+    const MPI_Datatype types[] = {MPI_FLOAT, MPI_DOUBLE, MPI_UINT32_T, MPI_UINT64_T, MPI_INT32_T, MPI_INT64_T};
+    MPI_Datatype type = types[static_cast<int>(how)];
+    MPI_Op op = how == Merge::max_32 || how == Merge::max_64 ? MPI_MAX : MPI_SUM;
+    int bytes = 0;
+    MPI_Type_size(type, &bytes);
+
+    // Each rank combines one block and hands it to all; the few elements left over go through an all-reduce.
+    constexpr int least_block_bytes = 1024;  // below this, latency counts for more than bandwidth
+    const int block = count / size_ * bytes >= least_block_bytes ? static_cast<int>(count / size_) : 0;
+    const std::int64_t in_blocks = std::int64_t{block} * size_;
+    if (block > 0) {
+      mine_.resize(static_cast<std::size_t>(block) * bytes);
+      MPI_Reduce_scatter_block(data, mine_.data(), block, type, op, communicator_);
+      MPI_Allgather(mine_.data(), block, type, data, block, type, communicator_);
+    }
+    if (in_blocks < count) {
+      MPI_Allreduce(MPI_IN_PLACE, static_cast<std::byte*>(data) + in_blocks * bytes, static_cast<int>(count - in_blocks),
+                    type, op, communicator_);
+    }
+  }
+
+ private:
+  MPI_Comm communicator_;
+  int size_ = 1;
+  mutable std::vector<std::byte> mine_;
+};
+
+}  // namespace tally

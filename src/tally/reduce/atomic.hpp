@@ -1,0 +1,17 @@
+// atomic: one global atomic for each element. Right, and the slowest there is: every thread queues for the
+// same address. No extra memory.
+#pragma once
+
+#include "tally/core/fill.hpp"
+
+namespace tally::detail {
+
+template <class Op, class Exec, class T>
+void run_reduce(Atomic, Context<Exec> context, Array<const T> values, T* result) {
+  fill("tally::reduce::atomic::clear", context.exec, result, 1, Op::template identity<T>());
+  Kokkos::parallel_for(
+      "tally::reduce::atomic", Range<Exec>(context.exec, 0, values.rows),
+      KOKKOS_LAMBDA(Size i) { update_atomically<Op>(result, values(i)); });
+}
+
+}  // namespace tally::detail
