@@ -32,3 +32,5 @@ target_link_libraries(tally_driver PRIVATE tally_run CLI11::CLI11)
 set_target_properties(tally_front tally_driver PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 target_compile_options(tally_front PRIVATE $<$<CONFIG:Release>:-O2>)
 target_compile_options(tally_driver PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_subdirectory(../plot plot)

@@ -1,0 +1,1 @@
+"""Pictures of tally's result files and output arrays."""

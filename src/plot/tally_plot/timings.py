@@ -1,0 +1,152 @@
+"""Drawing times: lines against a swept key, or bars."""
+
+import itertools
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from tally_plot import text
+from tally_plot.layout import grid
+from tally_plot.panels import Panel, are_counts, fact_of, fact_text
+from tally_plot.results import Case, Machine
+
+Style = dict[str, Any]
+
+COLOURS = ["#07b", "#e90", "#0a7", "#c7a", "#5be", "#854", "#84c", "#993", "#d50", "#4cb", "#825", "#888"]
+AUTO: Style = {"color": "black", "marker": "o", "linewidth": 2.4, "zorder": 3}
+FLOOR: Style = {"color": "0.45", "linestyle": "--", "linewidth": 1.2, "label": "memory-bandwidth floor"}
+MARK: Style = {"linestyle": "none", "markersize": 12, "markerfacecolor": "none", "markeredgewidth": 1.6, "zorder": 4}
+MARKS: dict[str, Style] = {
+    "fail": {"marker": "x", "color": "red", "markeredgewidth": 2.6},
+    "inaccurate": {"marker": "o", "color": "red"},
+    "racy": {"marker": "s", "color": "red"},
+}
+MOST_TICKS = 9
+WIDEST_LINEAR_RANGE = 30  # beyond this ratio the shortest bars would vanish
+
+
+def strategy_styles(machines: list[Machine]) -> dict[str, Style]:
+    names = dict.fromkeys(case.strategy for machine in machines for case in machine.cases)
+    looks = zip(itertools.cycle(COLOURS), itertools.cycle("s^Dv<>P"))
+    return {
+        name: AUTO if name == "auto" else dict(zip(("color", "marker"), next(looks), strict=True), linewidth=1.4)
+        for name in names
+    }
+
+
+def label_log_axis(axis: Axis, times: list[float]) -> None:
+    narrow = max(times) < 100 * min(times)
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
+def draw_lines(axes: Axes, panel: Panel, key: str, cases: list[Case], styles: dict[str, Style]) -> None:
+    counts = are_counts(panel.points)
+    place = {point: float(point) if counts else i for i, point in enumerate(panel.points)}
+    timed = [(place[fact_of(case, key)], case, case.time) for case in cases if case.time]
+    timed.sort(key=lambda item: item[0])
+    for strategy, style in styles.items():
+        if own := [(x, time.median, time.low, time.high) for x, case, time in timed if case.strategy == strategy]:
+            xs, medians, lows, highs = zip(*own, strict=True)
+            axes.plot(xs, medians, markersize=4.5, label=text.printable(strategy), **style)
+            axes.vlines(xs, lows, highs, color=style["color"], alpha=0.35, linewidth=1)
+    for x, case, time in timed:
+        if case.status in MARKS:
+            axes.plot(x, time.median, label=case.status, **MARK | MARKS[case.status])
+    if floors := {x: time.floor for x, _, time in timed if time.floor}:
+        axes.plot(list(floors), list(floors.values()), marker="_", **FLOOR)
+    if untimed := dict.fromkeys(case.strategy for case in cases if case.status == "fail" and not case.time):
+        axes.text(
+            0.02, 0.98, text.title("failed: " + ", ".join(untimed)), color="red", va="top", transform=axes.transAxes
+        )
+
+    if counts:
+        axes.set_xscale("log", base=2)
+    ticks = panel.points[:: (len(panel.points) - 1) // MOST_TICKS + 1] if counts else panel.points
+    labels = [text.printable(fact_text(point))[-40:] for point in ticks]
+    slant: Style = {"rotation": 30, "ha": "right"} if len(labels) * max(map(len, labels)) > 45 else {}
+    axes.set_xticks([place[point] for point in ticks], labels, **slant)
+    axes.set_xticks([], minor=True)
+    axes.set(xlabel=text.printable(key), ylabel="time (ms)")
+    axes.grid(alpha=0.25)
+
+
+def draw_bars(axes: Axes, cases: list[Case], styles: dict[str, Style]) -> None:
+    for row, case in enumerate(cases):
+        remark = "" if case.status == "pass" else text.printable(case.status)
+        colour = "red" if case.status in MARKS else "0.2"
+        if not case.time:
+            axes.text(0.01, row, remark, color=colour, va="center", transform=axes.get_yaxis_transform())
+            continue
+        hatch = "///" if remark else None
+        axes.barh(row, case.time.median, 0.7, color=styles[case.strategy]["color"], hatch=hatch, edgecolor="white")
+        label = f"{float(f'{case.time.median:.3g}'):g} {remark}"
+        axes.annotate(label, (case.time.median, row), (4, 0), textcoords="offset points", color=colour, va="center")
+    if floors := [case.time.floor for case in cases if case.time and case.time.floor]:
+        axes.axvline(min(floors), **FLOOR)
+    axes.set_yticks(range(len(cases)), [text.printable(case.strategy)[:40] for case in cases])
+    axes.set(xlabel="time (ms)", ylim=(len(cases) - 0.4, -0.6))
+
+
+def scale_alike(row: list[Axes], cases: list[Case], bars: bool) -> None:
+    """One scale of time for all machines, so that their panels can be compared."""
+    times = [t for case in cases if case.time for t in (case.time.median, case.time.floor) if t]
+    if not times:
+        return
+    low, high = min(times), max(times)
+    for axes in row:
+        if not bars:
+            axes.set(yscale="log", ylim=(low / 1.6, high * 1.6))
+            label_log_axis(axes.yaxis, times)
+        elif high > WIDEST_LINEAR_RANGE * low:
+            axes.set(xscale="log", xlim=(low / 2, high * (2 * high / low) ** 0.4))
+            label_log_axis(axes.xaxis, [low, high * 10])
+        else:
+            axes.set_xlim(0, high * 1.4)
+
+
+def add_legend(figure: Figure, styles: dict[str, Style], columns: int) -> None:
+    handles: dict[str, Artist] = {}
+    for axes in figure.axes:
+        found, labels = axes.get_legend_handles_labels()
+        handles.update(zip(labels, found, strict=True))
+    order = sorted(handles, key=lambda label: label not in styles)
+    if order:
+        legend = figure.legend(
+            [handles[label] for label in order], order, loc="lower center", ncols=3 * columns, frameon=False
+        )
+        height = legend.get_window_extent().height / figure.dpi + 0.15
+        figure.set_figheight(figure.get_figheight() + height)
+        share = height / figure.get_figheight()
+        figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+
+
+def draw_timings(machines: list[Machine], panels: list[Panel]) -> Figure:
+    """One machine's panels fill rows. Several machines get a column each."""
+    several = len(machines) > 1
+    figure, cells, columns = grid(len(panels) * len(machines), len(machines) if several else None)
+    styles = strategy_styles(machines)
+    for number, panel in enumerate(panels):
+        row = cells[number * len(machines) :][: len(machines)]
+        drawn: list[Case] = []
+        for axes, machine in zip(row, machines, strict=True):
+            cases = [case for case in machine.cases if case.case_id in panel.case_ids]
+            axes.set_title(text.title(machine.name if several else "", panel.name, panel.details))
+            if not cases:
+                axes.text(0.5, 0.5, "not run", ha="center", transform=axes.transAxes)
+                axes.set_axis_off()
+            elif panel.key:
+                draw_lines(axes, panel, panel.key, cases, styles)
+            else:
+                draw_bars(axes, cases, styles)
+            drawn += cases
+        scale_alike(row, drawn, bars=panel.key is None)
+    if not several:
+        figure.suptitle(text.printable(machines[0].name), fontsize="large")
+    add_legend(figure, styles, columns)
+    return figure
