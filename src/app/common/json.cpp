@@ -1,54 +1,89 @@
 #include "app/common/json.hpp"
 
 #include <algorithm>
+#include <istream>
 #include <set>
-#include <sstream>
 
 #include "app/common/limits.hpp"
 #include "app/common/text.hpp"
 
 namespace tally::app {
+namespace {
 
-JsonFile parse_json(const Content& content, std::string_view list_key) {
-  using Event = nlohmann::json::parse_event_t;
-  if (std::ssize(content.bytes) > limits::json_bytes) {
-    reject({content.name}, "a JSON file may be at most {}", byte_text(limits::json_bytes));
+/// A first pass that builds nothing: it applies the limits, and notes the lines.
+class JsonSurvey final : public nlohmann::json_sax<nlohmann::json>, private std::streambuf {
+ public:
+  JsonSurvey(const Content& content, std::string_view list_key) : reached_{content.name, 1}, list_key_(list_key) {
+    const std::string_view text = content.text();
+    counted_ = const_cast<char*>(text.data());
+    setg(counted_, counted_, counted_ + text.size());
   }
-  const std::string_view text = content.text();
-  std::istringstream stream{std::string(text)};
-  Location reached{content.name, 1};
-  std::size_t counted = 0;
-  const auto here = [&]() -> const Location& {
-    const std::size_t position = stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in);
-    reached.line += std::count(text.begin() + counted, text.begin() + position, '\n');
-    counted = position;
-    return reached;
-  };
 
-  const int record_depth = list_key.empty() ? 1 : 2;
-  std::string root_key;
-  std::vector<Location> records;
-  std::vector<std::set<std::string>> open_objects;
-  const auto watch = [&](int depth, Event event, const nlohmann::json& parsed) {
-    if (depth > limits::nesting) reject(here(), "nested more than {} deep", limits::nesting);
-    if (event == Event::object_start) {
-      open_objects.emplace_back();
-      if (depth == record_depth && root_key == list_key) records.push_back(here());
-    } else if (event == Event::object_end) {
-      open_objects.pop_back();
-    } else if (event == Event::key && !open_objects.back().insert(parsed.get<std::string>()).second) {
-      reject(here(), "the key {} is given twice", quote(parsed.get<std::string>()));
-    }
-    if (event == Event::key && depth == 1) root_key = parsed.get<std::string>();
+  std::vector<Location> find_records() {
+    std::istream stream(this);
+    nlohmann::json::sax_parse(stream, this, nlohmann::json::input_format_t::json, /*strict=*/true,
+                              /*ignore_comments=*/true);
+    return std::move(records_);
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool) override { return true; }
+  bool number_integer(number_integer_t) override { return true; }
+  bool number_unsigned(number_unsigned_t) override { return true; }
+  bool number_float(number_float_t, const string_t&) override { return true; }
+  bool string(string_t&) override { return true; }
+  bool binary(binary_t&) override { return true; }
+
+  bool start_array(std::size_t) override {
+    if (std::ssize(open_) >= limits::nesting) reject(here(), "nested more than {} deep", limits::nesting);
+    open_.emplace_back();
     return true;
-  };
-  try {
-    auto root = nlohmann::json::parse(stream, watch, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-    return {std::move(root), std::move(records)};
-  } catch (const nlohmann::json::exception& error) {
+  }
+  bool end_array() override {
+    open_.pop_back();
+    return true;
+  }
+  bool start_object(std::size_t size) override {
+    if (open_.size() == (list_key_.empty() ? 1 : 2) && root_key_ == list_key_) records_.push_back(here());
+    if (std::ssize(records_) > limits::json_records)
+      reject(here(), "there are more than {} entries", limits::json_records);
+    return start_array(size);
+  }
+  bool end_object() override { return end_array(); }
+  bool key(string_t& name) override {
+    if (!open_.back().insert(name).second) reject(here(), "the key {} is given twice", quote(name));
+    if (open_.size() == 1) root_key_ = name;
+    return true;
+  }
+  bool parse_error(std::size_t, const std::string&, const nlohmann::json::exception& error) override {
     const std::string_view message = error.what();
     reject(here(), "not valid JSON: {}", message.substr(message.find(' ') + 1, 200));
   }
+
+ private:
+  const Location& here() {
+    reached_.line += std::count(counted_, gptr(), '\n');
+    counted_ = gptr();
+    return reached_;
+  }
+
+  Location reached_;
+  char* counted_;
+  std::string_view list_key_;
+  std::string root_key_;
+  std::vector<std::set<std::string>> open_;  ///< the keys so far of each open object or list
+  std::vector<Location> records_;
+};
+
+}  // namespace
+
+JsonFile parse_json(const Content& content, std::string_view list_key) {
+  if (std::ssize(content.bytes) > limits::json_bytes) {
+    reject({content.name}, "a JSON file may be at most {}", byte_text(limits::json_bytes));
+  }
+  std::vector<Location> records = JsonSurvey(content, list_key).find_records();
+  return {nlohmann::json::parse(content.text(), nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true),
+          std::move(records)};
 }
 
 }  // namespace tally::app

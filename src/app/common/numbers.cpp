@@ -58,6 +58,12 @@ template std::optional<double> parse_number(std::string_view);
 template std::optional<std::int64_t> parse_number(std::string_view);
 template std::optional<std::uint64_t> parse_number(std::string_view);
 
+bool take_real(const char*& at, const char* end, double& value) {
+  const auto result = fast_float::from_chars(at, end, value);
+  at = result.ptr;
+  return result.ec == std::errc{} && std::isfinite(value);
+}
+
 std::optional<Size> parse_count(std::string_view text) {
   const std::string digits = replace_all(std::string(text), "_", "");
   const Names parts = split(digits, '^');

@@ -1,17 +1,28 @@
-// Numbers as people and programs spell them. Each parser takes the whole text or returns nothing.
+// Numbers as people and programs spell them. Each parse_ function takes the whole text or returns nothing.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include "app/common/types.hpp"
+#include "app/common/text.hpp"
 
 namespace tally::app {
 
 /// T is double, std::int64_t or std::uint64_t. Also reads "+1", Fortran's "1.5D+00", and "1.0" as an integer.
 template <class T>
 std::optional<T> parse_number(std::string_view text);
+
+/// Reads 1 to 15 digits, which every type that text is parsed as holds exactly, and moves `at` past them.
+inline bool take_digits(const char*& at, const char* end, Size& value) {
+  const char* const start = at;
+  if (end - at > 15) end = at + 15;
+  for (value = 0; at < end && is_digit(*at); ++at) value = value * 10 + (*at - '0');
+  return at != start;
+}
+
+/// Reads a finite number in C's spelling, and moves `at` past it.
+bool take_real(const char*& at, const char* end, double& value);
 
 /// "1000000", "1e6", "1_000_000" or "2^20".
 std::optional<Size> parse_count(std::string_view text);

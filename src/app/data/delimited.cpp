@@ -3,6 +3,7 @@
 
 #include "app/common/numbers.hpp"
 #include "app/data/layout.hpp"
+#include "app/data/pieces.hpp"
 #include "app/data/readers.hpp"
 #include "app/data/rows.hpp"
 
@@ -20,10 +21,13 @@ bool may_be_grouped(std::string_view cell, std::size_t mark) {
 class CellParser {
  public:
   CellParser(const Content& content, char delimiter, std::optional<char> stated)
-      : content_(content), stated_(stated), unusual_(delimiter == ';' ? point_ : comma_) {}
+      : content_(content), stated_(stated), comma_is_usual_(delimiter == ';') {}
 
   template <class T>
   T parse(std::string_view cell, const RowReader& row, std::size_t column) {
+    const char* at = cell.data();
+    if (Size whole = 0; take_digits(at, cell.data() + cell.size(), whole) && at == cell.data() + cell.size())
+      return static_cast<T>(whole);
     auto number = parse_number<T>(cell);
     if (number) {
       note(point_, cell, '.');
@@ -39,6 +43,12 @@ class CellParser {
     return *number;
   }
 
+  /// Takes in what was seen further down the file.
+  void absorb(const CellParser& later) {
+    point_.absorb(later.point_);
+    comma_.absorb(later.comma_);
+  }
+
   void check(bool integers) const {
     if (stated_ == ',' && point_.seen()) {
       reject(at(point_), "{} has a point, but the deck says 'decimal: comma'", quote(point_.first));
@@ -48,7 +58,7 @@ class CellParser {
              quote(comma_.first), quote(point_.first), at(point_).line);
     }
     // An integer written "1,000" is a thousand far more often than it is one.
-    const Mark& doubtful = integers && comma_.seen() ? comma_ : unusual_;
+    const Mark& doubtful = (integers && comma_.seen()) || !comma_is_usual_ ? comma_ : point_;
     if (!stated_ && doubtful.seen() && !doubtful.proven) {
       reject(at(doubtful),
              "{} may have a decimal mark or a thousands separator; say 'decimal: {}', or remove the separators",
@@ -61,6 +71,10 @@ class CellParser {
     std::string_view first;
     bool proven = false;  ///< by a cell in which it cannot separate thousands
     [[nodiscard]] bool seen() const { return !first.empty(); }
+    void absorb(const Mark& later) {
+      if (!seen()) first = later.first;
+      proven |= later.proven;
+    }
   };
 
   static void note(Mark& mark, std::string_view cell, char sign) {
@@ -74,39 +88,60 @@ class CellParser {
 
   const Content& content_;
   std::optional<char> stated_;
+  bool comma_is_usual_;  ///< as the decimal mark, beside this delimiter
   Mark point_, comma_;
-  const Mark& unusual_;  ///< beside this delimiter
   std::string respelt_;
 };
 
 template <class T>
-std::vector<T> read_cells(const Content& content, const TextLayout& layout, std::optional<char> decimal) {
+std::vector<T> read_cells(const Content& content, const TextLayout& layout, std::optional<char> decimal, Size memory) {
+  RowReader first_row(content, layout.data, layout.delimiter);
+  first_row.next();
+  const std::size_t most = first_row.cells().size();
+  const std::size_t fewest =
+      std::max(filled_width(first_row.cells()), *std::max_element(layout.columns.begin(), layout.columns.end()) + 1);
+
+  struct Part {
+    CellParser parser;
+    std::size_t bytes;
+    std::vector<T> numbers = {};
+  };
+  const auto parse = [&](std::string_view piece) {
+    Part part{{content, layout.delimiter, decimal}, piece.size()};
+    for (RowReader row(content, piece, layout.delimiter); row.next();) {
+      const Names& cells = row.cells();
+      if (cells.size() < fewest || filled_width(cells) > most) {
+        reject(row.where(), "the row has {} cells, but the first row has {}", cells.size(), most);
+      }
+      for (const std::size_t column : layout.columns) {
+        part.numbers.push_back(part.parser.template parse<T>(cells[column], row, column));
+      }
+    }
+    return part;
+  };
+
   std::vector<T> numbers;
   CellParser parser(content, layout.delimiter, decimal);
-  RowReader row(content, layout.data, layout.delimiter);
-  std::size_t fewest = 0, most = 0;
-  while (row.next()) {
-    const Names& cells = row.cells();
+  parse_in_pieces(layout.data, parse, [&](const Part& part) {
     if (numbers.empty()) {
-      most = cells.size();
-      fewest = std::max(filled_width(cells), *std::max_element(layout.columns.begin(), layout.columns.end()) + 1);
+      const std::size_t expected = part.numbers.size() * (layout.data.size() / part.bytes + 1);
+      numbers.reserve(std::min(expected, memory / sizeof(T)));
     }
-    if (cells.size() < fewest || filled_width(cells) > most) {
-      reject(row.where(), "the row has {} cells, but the first row has {}", cells.size(), most);
-    }
-    for (const std::size_t column : layout.columns) numbers.push_back(parser.parse<T>(cells[column], row, column));
-  }
+    require_memory(content.name, (numbers.size() + part.numbers.size()) * sizeof(T), memory);
+    numbers.insert(numbers.end(), part.numbers.begin(), part.numbers.end());
+    parser.absorb(part.parser);
+  });
   parser.check(std::is_integral_v<T>);
   return numbers;
 }
 
 }  // namespace
 
-Stored read_delimited(const Content& content, const TextOptions& options, Type type) {
+Stored read_delimited(const Content& content, const TextOptions& options, Type type, Size memory) {
   const TextLayout layout = find_layout(content, options);
   const Size columns = std::ssize(layout.columns);
   Stored stored;
-  with_widest(type, [&]<class T>(T) { stored.numbers = read_cells<T>(content, layout, options.decimal); });
+  with_widest(type, [&]<class T>(T) { stored.numbers = read_cells<T>(content, layout, options.decimal, memory); });
   stored.shape = {stored.size() / columns};
   if (columns > 1) stored.shape.push_back(columns);
   stored.locate = [content, layout, columns](Size position) {

@@ -33,7 +33,7 @@ StoredPtr FileCache::numbers(const Source& source, Type type, bool are_values) {
   if (extension == ".mtx") {
     const std::string part = matrix_part(source, are_values);
     if (!file.parts.contains(part)) {
-      auto parts = read_matrix_market(file.content);
+      auto parts = read_matrix_market(file.content, memory_);
       for (std::size_t i = 0; i < parts.size(); ++i)
         file.parts[std::string(matrix_parts[i])] = share(std::move(parts[i]));
     }
@@ -45,7 +45,7 @@ StoredPtr FileCache::numbers(const Source& source, Type type, bool are_values) {
   }
   const std::string_view parsed_as = is_floating(type) ? "real" : type == Type::u64 ? "unsigned" : "signed";
   StoredPtr& columns = file.parts[fmt::format("{} {}", source.label, parsed_as)];
-  return columns ? columns : columns = share(read_delimited(file.content, source.text, type));
+  return columns ? columns : columns = share(read_delimited(file.content, source.text, type, memory_));
 }
 
 const SpatterEntry& FileCache::spatter_entry(const Source& source) {

@@ -68,7 +68,9 @@ void IndexSource::open(Inputs& inputs) const {
                      : inputs.updates_per_element > 1 ? open_cells(inputs, bins)
                                                       : open_pattern(inputs, bins);
   inputs.bins = bins.value_or(reach);
-  if (stored_ || reach > inputs.bins) check_range(inputs);
+  const bool checked_by_reader = stored_ && stored_->extent;
+  if ((stored_ && !checked_by_reader) || reach > inputs.bins)
+    check_range(inputs, stored_ ? find_strays(inputs) : find_spatter_strays(inputs));
 
   const bool fits_i32 = inputs.bins <= INT32_MAX;
   inputs.index_type = problem_.index_type.value_or(fits_i32 ? Type::i32 : Type::i64);
@@ -91,8 +93,7 @@ Size IndexSource::open_stored(Inputs& inputs) const {
 Size IndexSource::open_spatter(Inputs& inputs) const {
   const auto pattern = std::make_shared<const std::vector<Size>>(spatter_->pattern);
   const Size width = std::ssize(*pattern), delta = spatter_->delta;
-  const auto [lowest, highest] = std::minmax_element(pattern->begin(), pattern->end());
-  if (*lowest < 0) reject(spatter_->where, "the pattern has the offset {}", *lowest);
+  const auto highest = std::max_element(pattern->begin(), pattern->end());
   inputs.indices = column_of_slices<Size>(inputs.size, [=](Size first, std::span<Size> out) {
     Size shift = first / width * delta, j = first % width;
     for (Size& index : out) {
@@ -136,20 +137,44 @@ Size IndexSource::open_pattern(Inputs& inputs, std::optional<Size> bins) const {
   return *bins;
 }
 
-void IndexSource::check_range(Inputs& inputs) const {
-  const auto outside = [bins = inputs.bins](Size index) { return index < 0 || index >= bins; };
-  scan_column<Size>(*inputs.indices, 0, inputs.size, [&](Size first, std::span<Size> indices) {
-    inputs.dropped += std::count_if(indices.begin(), indices.end(), outside);
-    if (inputs.dropped == 0 || problem_.drop) return true;
-    const auto bad = std::find_if(indices.begin(), indices.end(), outside);
-    const Size position = first + (bad - indices.begin());
-    reject(
-        stored_ ? stored_->locate(position) : spatter_->where,
-        "the index {} at position {} is out of range for {} bins numbered from {}; 'out_of_range: drop' leaves it out",
-        *bad + source_.base, position, inputs.bins, source_.base);
+IndexSource::Strays IndexSource::find_strays(const Inputs& inputs) {
+  Strays strays{0, inputs.size};
+  scan_column<Size>(*inputs.indices, 0, inputs.size, [&](Size position, std::span<Size> indices) {
+    for (const Size index : indices) {
+      if ((index < 0 || index >= inputs.bins) && strays.count++ == 0) strays.first = position;
+      ++position;
+    }
+    return true;
   });
-  if (inputs.dropped > 0)
-    inputs.indices = changed(inputs.indices, [=](Size index) { return outside(index) ? -1 : index; });
+  return strays;
+}
+
+// Worked out, not counted: an entry may stand for more updates than could be walked through.
+IndexSource::Strays IndexSource::find_spatter_strays(const Inputs& inputs) const {
+  const Size width = std::ssize(spatter_->pattern), steps = inputs.size / width, delta = spatter_->delta;
+  Strays strays{0, inputs.size};
+  for (Size j = 0; j < width; ++j) {
+    const Size room = inputs.bins - spatter_->pattern[j];
+    const Size inside = room <= 0 ? 0 : delta == 0 ? steps : std::min(steps, (room + delta - 1) / delta);
+    strays.count += steps - inside;
+    strays.first = std::min(strays.first, inside * width + j);
+  }
+  return strays;
+}
+
+void IndexSource::check_range(Inputs& inputs, const Strays& strays) const {
+  if (strays.count == 0) return;
+  if (!problem_.drop) {
+    Size index = 0;
+    inputs.indices->fill(strays.first, std::span(&index, 1));
+    reject(
+        stored_ ? stored_->locate(strays.first) : spatter_->where,
+        "the index {} at position {} is out of range for {} bins numbered from {}; 'out_of_range: drop' leaves it out",
+        index + source_.base, strays.first, inputs.bins, source_.base);
+  }
+  inputs.dropped = strays.count;
+  inputs.indices =
+      changed(inputs.indices, [bins = inputs.bins](Size index) { return index < 0 || index >= bins ? -1 : index; });
 }
 
 }  // namespace tally::app

@@ -25,7 +25,14 @@ class IndexSource {
   Size open_spatter(Inputs& inputs) const;
   Size open_cells(Inputs& inputs, std::optional<Size> bins) const;
   Size open_pattern(Inputs& inputs, std::optional<Size> bins) const;
-  void check_range(Inputs& inputs) const;
+
+  /// The indices that are out of range.
+  struct Strays {
+    Size count, first;
+  };
+  static Strays find_strays(const Inputs& inputs);
+  [[nodiscard]] Strays find_spatter_strays(const Inputs& inputs) const;
+  void check_range(Inputs& inputs, const Strays& strays) const;
 
   const Problem& problem_;
   const Source& source_;

@@ -1,6 +1,7 @@
 // Matrix Market files, sparse and dense, read as a list of entries.
 #include "app/common/limits.hpp"
 #include "app/common/numbers.hpp"
+#include "app/data/pieces.hpp"
 #include "app/data/readers.hpp"
 #include "app/data/rows.hpp"
 
@@ -12,6 +13,8 @@ struct MatrixHeader {
   int mirror = 0;  ///< what an entry's mirror image is multiplied by; 0 for general storage
   Size rows = 0, columns = 0, entries = 0;
   Location size_line = {};
+
+  [[nodiscard]] std::size_t width() const { return dense ? 1 : pattern ? 2 : 3; }
 };
 
 void read_banner(std::string_view line, const Location& where, MatrixHeader& header) {
@@ -64,24 +67,11 @@ void read_sizes(RowReader& row, Size file_bytes, MatrixHeader& header) {
   } else {
     header.entries = whole_number(row, 2, "number of entries", 0, limits::count);
   }
-  const Size shortest_line = header.dense ? 2 : header.pattern ? 4 : 6;
-  if (header.entries > file_bytes / shortest_line) {
+  if (header.entries > file_bytes / static_cast<Size>(2 * header.width())) {
     reject(header.size_line, "{} entries are declared, more than a file of {} bytes can hold", header.entries,
            file_bytes);
   }
 }
-
-template <class T>
-struct Entries {
-  std::vector<Size> rows, columns;
-  std::vector<T> values;
-
-  void add(Size row, Size column, T value) {
-    rows.push_back(row);
-    columns.push_back(column);
-    values.push_back(value);
-  }
-};
 
 template <class T>
 T mirrored(T value, int mirror) {
@@ -89,73 +79,162 @@ T mirrored(T value, int mirror) {
   return mirror < 0 ? -value : value;
 }
 
-template <class T>
-T read_value(const RowReader& row) {
-  const auto value = parse_number<T>(row.cells().back());
-  if (!value) reject(row.where(), "the value {} {}", quote(row.cells().back()), why_not_a_number(row.cells().back()));
-  return *value;
-}
+/// A dense file's entries have no row and column until they are expanded.
+template <class Index, class T>
+class MatrixReader {
+ public:
+  MatrixReader(const Content& content, const MatrixHeader& header, const std::function<Location(Size)>& locate)
+      : content_(content), header_(header), locate_(locate) {}
 
-/// Moves to the next entry's line, and returns false after the last.
-bool next_entry(RowReader& row, const MatrixHeader& header, Size done) {
-  const bool found = row.next();
-  if (found && done == header.entries) reject(row.where(), "there are more entries than the {} declared", done);
-  if (!found && done < header.entries) {
-    reject(header.size_line, "{} entries are declared, but the file ends after {}", header.entries, done);
+  /// A sparse file's entries come in its order and then their mirror images; a dense file's in C order.
+  std::array<Stored, 3> read(std::string_view body, Size memory) {
+    const Size room = header_.dense ? header_.rows * header_.columns : header_.entries * (header_.mirror != 0 ? 2 : 1);
+    require_memory(content_.name, room * (2 * sizeof(Index) + sizeof(T)), memory);
+    all_.rows.reserve(room);
+    all_.columns.reserve(room);
+    all_.values.reserve(room);
+    parse_in_pieces(
+        body, [this](std::string_view piece) { return parse(piece); }, [this](const Entries& part) { append(part); });
+    if (std::ssize(all_.values) < header_.entries) {
+      reject(header_.size_line, "{} entries are declared, but the file ends after {}", header_.entries,
+             all_.values.size());
+    }
+    if (header_.dense) {
+      expand_dense();
+    } else if (header_.mirror != 0) {
+      add_mirror_images();
+    }
+    std::array<Stored, 3> parts;
+    parts[0].numbers = std::move(all_.rows);
+    parts[1].numbers = std::move(all_.columns);
+    parts[2].numbers = std::move(all_.values);
+    return parts;
   }
-  const std::size_t width = header.dense ? 1 : header.pattern ? 2 : 3;
-  if (found && row.cells().size() != width) {
-    reject(row.where(), "expected {} numbers on the line, not {}", width, row.cells().size());
-  }
-  return found;
-}
 
-/// The stored entries in the file's order, then their mirror images.
-template <class T>
-Entries<T> read_sparse(RowReader& row, const MatrixHeader& header) {
-  Entries<T> entries;
-  const Size room = header.entries * (header.mirror != 0 ? 2 : 1);
-  entries.rows.reserve(room);
-  entries.columns.reserve(room);
-  entries.values.reserve(room);
-  bool above = false, below = false;
-  for (Size done = 0; next_entry(row, header, done); ++done) {
-    const Size i = whole_number(row, 0, "row", 1, header.rows) - 1;
-    const Size j = whole_number(row, 1, "column", 1, header.columns) - 1;
-    entries.add(i, j, header.pattern ? 1 : read_value<T>(row));
-    if (header.mirror == 0) continue;
-    above |= i < j;
-    below |= i > j;
-    if (above && below) reject(row.where(), "a symmetric file stores one triangle, but this has entries in both");
-    if (header.mirror < 0 && i == j && entries.values.back() != 0) {
-      reject(row.where(), "a skew-symmetric matrix has zeros on its diagonal");
+ private:
+  struct Entry {
+    Size row = 1, column = 1;  ///< from 1
+    T value = 1;
+  };
+  struct Entries {
+    std::vector<Index> rows, columns;
+    std::vector<T> values;
+
+    void add_place(Size row, Size column) {
+      rows.push_back(static_cast<Index>(row));
+      columns.push_back(static_cast<Index>(column));
+    }
+  };
+
+  /// The quick way, for a line as programs write it. Any other is left in `text`.
+  bool take_plain_line(std::string_view& text, Entry& entry) const {
+    const char* at = text.data();
+    const char* const end = at + text.size();
+    const auto take_blanks = [&] {
+      const char* const start = at;
+      while (at < end && is_blank(*at)) ++at;
+      return at != start;
+    };
+    const auto take_index = [&](Size& index, Size extent) {
+      return take_digits(at, end, index) && index >= 1 && index <= extent;
+    };
+    const auto take_value = [&] {
+      if constexpr (std::is_integral_v<T>) {
+        return take_digits(at, end, entry.value);
+      } else {
+        return take_real(at, end, entry.value);
+      }
+    };
+    take_blanks();
+    if (!header_.dense &&
+        !(take_index(entry.row, header_.rows) && take_blanks() && take_index(entry.column, header_.columns)))
+      return false;
+    if (!header_.pattern && !((header_.dense || take_blanks()) && take_value())) return false;
+    take_blanks();
+    if (at < end && *at == '\r') ++at;
+    if (at == end || *at != '\n') return false;
+    text = {at + 1, end};
+    return true;
+  }
+
+  [[nodiscard]] Entry entry_of(const RowReader& row) const {
+    if (row.cells().size() != header_.width()) {
+      reject(row.where(), "expected {} numbers on the line, not {}", header_.width(), row.cells().size());
+    }
+    Entry entry;
+    if (!header_.dense)
+      entry = {whole_number(row, 0, "row", 1, header_.rows), whole_number(row, 1, "column", 1, header_.columns)};
+    if (header_.pattern) return entry;
+    const auto value = parse_number<T>(row.cells().back());
+    if (!value) reject(row.where(), "the value {} {}", quote(row.cells().back()), why_not_a_number(row.cells().back()));
+    entry.value = *value;
+    return entry;
+  }
+
+  [[nodiscard]] Entries parse(std::string_view piece) const {
+    Entries part;
+    RowReader row(content_, piece, ' ');
+    for (Entry entry;;) {
+      if (!take_plain_line(row.rest(), entry)) {
+        if (!row.next()) return part;
+        entry = entry_of(row);
+      }
+      if (!header_.dense) part.add_place(entry.row - 1, entry.column - 1);
+      part.values.push_back(entry.value);
     }
   }
-  for (Size k = 0; header.mirror != 0 && k < header.entries; ++k) {
-    if (entries.rows[k] == entries.columns[k]) continue;
-    entries.add(entries.columns[k], entries.rows[k], mirrored(entries.values[k], header.mirror));
-  }
-  return entries;
-}
 
-/// Every entry in C order. The file goes down the columns.
-template <class T>
-Entries<T> read_dense(RowReader& row, const MatrixHeader& header) {
-  Entries<T> entries;
-  for (Size k = 0; k < header.rows * header.columns; ++k) entries.add(k / header.columns, k % header.columns, 0);
-  const auto top = [&](Size j) { return header.mirror == 0 ? 0 : j + (header.mirror < 0); };
-  for (Size done = 0, j = 0, i = top(0); next_entry(row, header, done); ++done) {
-    const T value = read_value<T>(row);
-    if (header.mirror != 0) entries.values[j * header.columns + i] = mirrored(value, header.mirror);
-    entries.values[i * header.columns + j] = value;
-    if (++i == header.rows) i = top(++j);
+  void append(const Entries& part) {
+    if (std::ssize(all_.values) + std::ssize(part.values) > header_.entries) {
+      reject(locate_(header_.entries), "there are more entries than the {} declared", header_.entries);
+    }
+    all_.rows.insert(all_.rows.end(), part.rows.begin(), part.rows.end());
+    all_.columns.insert(all_.columns.end(), part.columns.begin(), part.columns.end());
+    all_.values.insert(all_.values.end(), part.values.begin(), part.values.end());
   }
-  return entries;
-}
+
+  void add_mirror_images() {
+    bool above = false, below = false;
+    for (Size k = 0; k < header_.entries; ++k) {
+      const Size i = all_.rows[k], j = all_.columns[k];
+      above |= i < j;
+      below |= i > j;
+      if (above && below) reject(locate_(k), "a symmetric file stores one triangle, but this has entries in both");
+      if (i != j) {
+        all_.add_place(j, i);
+        all_.values.push_back(mirrored(all_.values[k], header_.mirror));
+      } else if (header_.mirror < 0 && all_.values[k] != 0) {
+        reject(locate_(k), "a skew-symmetric matrix has zeros on its diagonal");
+      }
+    }
+  }
+
+  /// The file goes down the columns.
+  void expand_dense() {
+    const Size rows = header_.rows, columns = header_.columns;
+    std::vector<T> values(rows * columns);
+    for (Size i = 0; i < rows && columns > 0; ++i) {
+      for (Size j = 0; j < columns; ++j) all_.add_place(i, j);
+    }
+    const auto top = [&](Size j) { return header_.mirror == 0 ? 0 : j + (header_.mirror < 0); };
+    Size j = 0, i = top(0);
+    for (const T value : all_.values) {
+      if (header_.mirror != 0) values[j * columns + i] = mirrored(value, header_.mirror);
+      values[i * columns + j] = value;
+      if (++i == rows) i = top(++j);
+    }
+    all_.values = std::move(values);
+  }
+
+  const Content& content_;
+  const MatrixHeader& header_;
+  const std::function<Location(Size)>& locate_;
+  Entries all_;
+};
 
 }  // namespace
 
-std::array<Stored, 3> read_matrix_market(const Content& content) {
+std::array<Stored, 3> read_matrix_market(const Content& content, Size memory) {
   std::string_view text = content.text();
   std::string_view banner;
   while (banner.empty() && !text.empty()) banner = trimmed(take_line(text));
@@ -164,24 +243,24 @@ std::array<Stored, 3> read_matrix_market(const Content& content) {
   RowReader row(content, text, ' ');
   read_sizes(row, std::ssize(text), header);
 
-  std::array<Stored, 3> parts;
-  const auto read = [&]<class T>(T) {
-    Entries<T> entries = header.dense ? read_dense<T>(row, header) : read_sparse<T>(row, header);
-    parts[0].numbers = std::move(entries.rows);
-    parts[1].numbers = std::move(entries.columns);
-    parts[2].numbers = std::move(entries.values);
+  const std::function<Location(Size)> locate = [content, body = row.rest()](Size entry) {
+    RowReader again(content, body, ' ');
+    for (Size i = 0; i <= entry; ++i) {
+      if (!again.next()) return Location{content.name};  // a mirror image
+    }
+    return again.where();
   };
-  header.integer ? read(Size{}) : read(double{});
+  const auto read = [&]<class Index>(Index) {
+    return header.integer ? MatrixReader<Index, Size>(content, header, locate).read(row.rest(), memory)
+                          : MatrixReader<Index, double>(content, header, locate).read(row.rest(), memory);
+  };
+  auto parts = std::max(header.rows, header.columns) <= INT32_MAX ? read(std::int32_t{}) : read(Size{});
   parts[0].extent = header.rows;
   parts[1].extent = header.columns;
   for (Stored& part : parts) {
     part.shape = header.dense ? std::vector{header.rows, header.columns} : std::vector{part.size()};
-    part.locate = [content, text, header](Size position) {
-      if (header.dense || position >= header.entries) return Location{content.name};
-      RowReader again(content, text, ' ');
-      for (Size i = -1; i <= position; ++i) again.next();
-      return again.where();
-    };
+    part.locate = locate;
+    if (header.dense) part.locate = [name = content.name](Size) { return Location{name}; };
   }
   return parts;
 }

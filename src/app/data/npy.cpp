@@ -119,10 +119,7 @@ Size checked_count(const NpyArray& array, Size file_width, Size memory_width, Si
     reject(array.where, "the header declares ({}) elements of {} bytes, but {} bytes follow it",
            join_counts(array.shape, " x "), file_width, array.data.size());
   }
-  if (*count * memory_width > memory) {
-    throw TooLarge(fmt::format("{}: reading it needs {} of memory, and {} is free", array.where.text(),
-                               byte_text(*count * memory_width), byte_text(memory)));
-  }
+  require_memory(array.where.file, *count * memory_width, memory);
   return *count;
 }
 

@@ -1,4 +1,5 @@
-// One reader for each format. All throw BadInput, and a result's `locate` needs the content to be still alive.
+// One reader for each format. All throw BadInput, or TooLarge where the numbers need more than `memory` bytes.
+// A result's `locate` needs the content to be still alive.
 #pragma once
 
 #include <array>
@@ -12,14 +13,13 @@ namespace tally::app {
 /// Nested lists give more axes.
 Stored read_list(const NodePtr& list, Type type);
 
-/// Throws TooLarge where the array needs more than `memory` bytes.
 Stored read_npy(const Content& content, Size memory);
 
 /// One axis, or two where several columns are selected.
-Stored read_delimited(const Content& content, const TextOptions& options, Type type);
+Stored read_delimited(const Content& content, const TextOptions& options, Type type, Size memory);
 
 /// The entries' rows, columns and values.
-std::array<Stored, 3> read_matrix_market(const Content& content);
+std::array<Stored, 3> read_matrix_market(const Content& content, Size memory);
 
 /// The index stream pattern[j] + delta * i, with j running fastest and i < count.
 struct SpatterEntry {

@@ -28,6 +28,8 @@ class RowReader {
       : content_(content), rest_(text), delimiter_(delimiter) {}
 
   bool next();
+  /// What has not been read. A caller that parses a line itself removes it from here.
+  std::string_view& rest() { return rest_; }
   [[nodiscard]] const Names& cells() const { return cells_; }
   [[nodiscard]] Location where() const { return content_.at(start_); }
 

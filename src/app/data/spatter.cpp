@@ -141,7 +141,7 @@ class EntryReader {
       if (axis > 0) stride = product(stride, side);
       for (Size r = 1; r <= radius; ++r) arm.push_back(product(r, stride));
     }
-    const Size centre = arm.back();
+    const Size centre = *std::max_element(arm.begin(), arm.end());
     for (auto step = arm.rbegin(); step != arm.rend(); ++step) entry_.pattern.push_back(centre - *step);
     entry_.pattern.push_back(centre);
     for (const Size step : arm) entry_.pattern.push_back(centre + step);

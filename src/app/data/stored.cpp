@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "app/common/limits.hpp"
+#include "app/common/text.hpp"
 #include "app/data/columns.hpp"
 
 namespace tally::app {
@@ -54,6 +55,12 @@ ColumnPtr stored_column(const StoredPtr& stored, Type type) {
                                       });
       },
       stored->numbers);
+}
+
+void require_memory(const std::string& file, Size needed, Size memory) {
+  if (needed <= memory) return;
+  throw TooLarge(
+      fmt::format("{}: reading it needs {} of memory, and {} is free", file, byte_text(needed), byte_text(memory)));
 }
 
 std::optional<Size> element_count(const std::vector<Size>& shape) {

@@ -37,6 +37,9 @@ decltype(auto) with_widest(Type type, const Visitor& visitor) {
   return type == Type::u64 ? visitor(std::uint64_t{}) : visitor(std::int64_t{});
 }
 
+/// Throws TooLarge where the numbers of a file need more bytes than `memory`.
+void require_memory(const std::string& file, Size needed, Size memory);
+
 /// The product of the extents, or nothing where it is over the limit on counts.
 std::optional<Size> element_count(const std::vector<Size>& shape);
 

@@ -130,7 +130,8 @@ Source parse_source(const Entry& entry, Kind kind, const Path& folder) {
     source.file = folder / as_text(form);
     options = find_format(source.file, form.where).options;
   } else {
-    const PatternInfo& pattern = find_pattern({entry.key, form.where, form.value}, kind);
+    const Entry name{entry.key, form.where, form.value};
+    const PatternInfo& pattern = find_pattern(name, kind);
     source.label = source.pattern = pattern.name;
     source.shuffled = source.pattern == "particles";
     options = pattern.options;
