@@ -4,11 +4,27 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace tally::app {
 namespace {
 
-/// Insertions, deletions, replacements and swaps of neighbours.
+constexpr std::size_t longest_quote = 60;
+
+/// The bytes of the UTF-8 character that `text` starts with; 0 for a control character or a stray byte.
+std::size_t printable_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(i < text.size() ? text[i] : 0); };
+  const std::size_t length = std::countl_one(byte(0));
+  if (length == 0) return byte(0) >= 0x20 && byte(0) != 0x7f;
+  if (byte(0) < 0xc2 || byte(0) > 0xf4 || (byte(0) == 0xc2 && byte(1) < 0xa0)) return 0;
+  for (std::size_t i = 1; i < length; ++i) {
+    if (byte(i) >> 6 != 2) return 0;
+  }
+  return length;
+}
+
+}  // namespace
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector table(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
@@ -24,10 +40,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   }
   return table.back().back();
 }
-
-constexpr std::size_t longest_quote = 60;
-
-}  // namespace
 
 std::string lowercase(std::string_view text) {
   std::string lower(text);
@@ -68,17 +80,11 @@ std::string join_counts(const std::vector<Size>& counts, std::string_view separa
 
 std::string printable(std::string_view text) {
   std::string safe;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
-    if (byte < 0x20 || byte == 0x7f) {
-      safe += fmt::format("\\x{:02x}", byte);
-    } else if (byte == 0xc2 && next >= 0x80 && next < 0xa0) {  // the second block of controls, in UTF-8
-      safe += fmt::format("\\x{:02x}", next);
-      ++i;
-    } else {
-      safe += text[i];
-    }
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    safe += length > 0 ? std::string(text.substr(0, length))
+                       : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return safe;
 }

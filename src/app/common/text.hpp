@@ -41,6 +41,8 @@ std::string join_counts(const std::vector<Size>& counts, std::string_view separa
 std::string printable(std::string_view text);
 /// In quotes for a message, and cut short where it is long.
 std::string quote(std::string_view text);
+/// Insertions, deletions, replacements and swaps of neighbours.
+std::size_t edit_distance(std::string_view a, std::string_view b);
 /// "did you mean 'x'?" where one of the choices is close to `word`, or else the choices.
 std::string suggestion(std::string_view word, const Names& choices);
 /// Such as "1.5 MiB".

@@ -30,17 +30,40 @@ bool resembles_number(std::string_view cell) {
   return is_number(cell) || (is_digit(cell[first]) && cell.find(' ') == std::string_view::npos);
 }
 
+/// What stands where a number is missing or annotated, such as "n/a" or "1.5 kg".
+bool replaces_number(std::string_view cell) {
+  if (contains({"", "-", "?", "na", "n/a", "null", "none", "missing"}, lowercase(cell)) || cell.starts_with('#'))
+    return true;
+  const Names words = split(cell, ' ');
+  return is_number(words.front()) || (is_number(words.back()) && !parse_number<Size>(words.back()));
+}
+
 Names cells_of(std::string_view line, char delimiter) {
   Names cells;
   take_cells(line, delimiter, cells);  // a title may have stray quotes; RowReader reports those in the data
   return cells;
 }
 
+/// One line, or several where a quoted cell runs over them.
+std::string_view take_row(std::string_view& text) {
+  const std::string_view start = text;
+  const std::string_view line = take_line(text);
+  if (std::count(line.begin(), line.end(), '"') % 2 == 0) return line;
+  for (const char delimiter : {';', '\t', ','}) {
+    constexpr std::size_t longest_row = 1 << 16;
+    std::string_view rest = start.substr(0, longest_row);
+    if (Names cells; !take_cells(rest, delimiter, cells) || rest.data() <= text.data() || is_comment(line)) continue;
+    text.remove_prefix(rest.data() - text.data());
+    return {start.data(), text.data()};
+  }
+  return line;
+}
+
 Lines sample(const Content& content, std::string_view text) {
   Lines lines;
   Line comment{};
   while (!text.empty() && lines.size() < sampled_lines) {
-    const std::string_view line = take_line(text);
+    const std::string_view line = take_row(text);
     if (line.size() > longest_line)
       reject(content.at(line.data()), "the line is longer than {}", byte_text(longest_line));
     if (line.find_first_not_of(" \t,;|") == std::string_view::npos) continue;
@@ -109,7 +132,9 @@ bool is_one_column(const Content& content, const Lines& lines, const TextOptions
 }
 
 std::string folded(std::string_view name) {
-  return lowercase(replace_all(replace_all(std::string(trimmed(name)), "\"\"", "\""), "_", " "));
+  std::string plain = replace_all(lowercase(trimmed(name)), "\"\"", "\"");
+  for (const char* blank : {"_", "\r\n", "\n"}) plain = replace_all(plain, blank, " ");
+  return plain;
 }
 
 /// The places of `name` in a header: those spelt just so, or else those in any letter case.
@@ -138,7 +163,14 @@ class Preamble {
       }
     }
     const Line* below = first_row_ ? first_row_ : lines_.data() + lines_.size();
-    if (!header_ && below != lines_.data()) header_ = below - 1;
+    if (header_ || below == lines_.data()) return;
+    header_ = below - 1;
+    // With one column, nothing else in the row tells a heading from a first value that is damaged.
+    if (first_row_ && !header_->comment && filled_width(first_row_->cells) == 1 && header_->cells.size() == 1 &&
+        replaces_number(header_->cells[0])) {
+      reject(at(header_), "{} is not a number; if it is a heading, say 'skip: {}'", quote(header_->text),
+             at(header_).line);
+    }
   }
 
   [[nodiscard]] const Line* first_row() const { return first_row_; }

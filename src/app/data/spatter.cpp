@@ -17,18 +17,13 @@ class EntryReader {
   EntryReader(SpatterEntry& entry, Size& budget) : entry_(entry), budget_(budget) {}
 
   void read(const Json& object) {
-    const Names known{"pattern", "delta", "count", "pattern-size", "boundary",
-                      "kernel",  "wrap",  "name",  "nruns",        "local-work-size"};
     if (const auto kernel = object.find("kernel"); kernel != object.end()) {
-      if (!kernel->is_string() || !contains({"gather", "scatter"}, lowercase(kernel->get<std::string>()))) {
+      if (!kernel->is_string() || !contains({"gather", "scatter"}, lowercase(trimmed(kernel->get<std::string>())))) {
         reject(entry_.where, "the kernel {} has no single index stream; tally replays gather and scatter",
                kernel->dump());
       }
     }
-    for (const auto& item : object.items()) {
-      if (!contains(known, item.key()))
-        reject(entry_.where, "unknown key {}; {}", quote(item.key()), suggestion(item.key(), known));
-    }
+    for (const auto& item : object.items()) check_key(item.key());
     if (!object.contains("pattern")) reject(entry_.where, "the entry has no 'pattern'");
     entry_.delta = field(object, "delta", entry_.delta);
     entry_.count = field(object, "count", entry_.count);
@@ -46,6 +41,17 @@ class EntryReader {
   }
 
  private:
+  /// Spatter has many keys that leave the indices alone. Only those that could change them are refused.
+  void check_key(const std::string& key) const {
+    if (contains({"seed", "random", "compress"}, key))
+      reject(entry_.where, "tally cannot replay an entry with '{}'", key);
+    for (const std::string_view known : {"pattern", "delta", "count", "pattern-size", "boundary"}) {
+      if (key != known && key.size() <= known.size() + 1 && edit_distance(lowercase(key), known) <= 1) {
+        reject(entry_.where, "unknown key {}; did you mean '{}'?", quote(key), known);
+      }
+    }
+  }
+
   [[nodiscard]] Size number(std::string_view text, std::string_view what, Size least = 0) const {
     const auto value = parse_number<Size>(trimmed(text));
     if (!value || *value < least || *value > limits::count) {

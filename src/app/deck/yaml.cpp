@@ -143,7 +143,10 @@ NodePtr parse_yaml(const std::string& text, const Location& origin) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    reject(builder.locate(error.mark), "not valid YAML: {}", error.msg);
+    const Names lines = split(text, '\n');
+    const bool tab =
+        error.mark.line >= 0 && error.mark.line < std::ssize(lines) && lines[error.mark.line].starts_with('\t');
+    reject(builder.locate(error.mark), "not valid YAML: {}", tab ? "indent with spaces, not tabs" : error.msg);
   }
   return builder.root();
 }

@@ -1,0 +1,129 @@
+#include "app/report/advice.hpp"
+#include "app/report/compare.hpp"
+#include "app/report/formats.hpp"
+#include "app/report/table.hpp"
+#include "support.hpp"
+
+namespace tally::app {
+namespace {
+
+Description description_of(const std::string& keys) {
+  return describe(expand("{" + keys + "}").at(0), inputs_of(keys));
+}
+
+Row timed(const StrategyInfo& strategy, double milliseconds, Status status = Status::pass) {
+  Measurement measured;
+  measured.status = status;
+  measured.samples_ms = {milliseconds};
+  measured.repeatable = true;
+  measured.setup_ms = 9;
+  measured.bytes_moved = 8'000'000;
+  return {strategy, measured};
+}
+
+std::vector<Row> contest() {
+  static const StrategyInfo plan{Kind::scatter, "sorted", "tally::Sorted", "", true, true, true};
+  const Catalog& catalog = small_catalog();
+  return {timed(catalog[0], 8), timed(catalog[1], 5), timed(catalog[2], 4), timed(catalog[3], 1, Status::racy),
+          timed(plan, 2)};
+}
+
+TEST(CaseId, FollowsTheProblemAndNotItsSpelling) {
+  const auto id = [](const std::string& keys) {
+    return description_of("kind: scatter, bins: 4, " + keys).case_id("auto");
+  };
+  EXPECT_EQ(id("size: 1024"), id("size: 2^10, op: sum, values: {pattern: normal}, samples: 3"));
+  for (const char* other : {"size: 1025", "size: 1024, seed: 1", "size: 1024, op: max", "size: 1024, team_size: 2"}) {
+    EXPECT_NE(id("size: 1024"), id(other));
+  }
+  EXPECT_NE(id("name: a/b"), id("name: a b"));
+  EXPECT_THAT(id("name: ../../x y"), testing::MatchesRegex("x-y-f64-auto-[0-9a-f]{12}"));
+}
+
+TEST(Table, MarksTheFastestRightAnswerAndThePayOff) {
+  EXPECT_EQ(result_table({"p", Kind::scatter}, contest()),
+            "  strategy  status  error  time ms  GB/s  extra memory  vs atomic  same bits  setup ms  pays off\n"
+            "  atomic    pass        0    8.000  1.00           0 B      1.00x  yes\n"
+            "  exact     pass        0    5.000  1.60           0 B      1.60x  yes\n"
+            "  auto      pass        0    4.000  2.00           0 B      2.00x  yes\n"
+            "  racy      racy        0    1.000  8.00           0 B      8.00x  yes\n"
+            "* sorted    pass        0    2.000  4.00           0 B      4.00x  yes           9.000  after 5\n");
+}
+
+TEST(Advice, OffersAPlanAndTheBestWithoutOne) {
+  const std::string text = advice(inputs_of("kind: scatter, type: f32, bins: 4"), contest(), 0);
+  EXPECT_THAT(text, AllOf(HasSubstr("fastest: sorted, 2.000 ms, 0 B of extra memory; pays off after 5"),
+                          HasSubstr("tally::ScatterPlan<float> plan(exec, indices, bins, tally::Sorted{});"),
+                          HasSubstr("fastest without a plan: auto"),
+                          HasSubstr("fastest reproducible without a plan: exact"), Not(HasSubstr("racy"))));
+  EXPECT_THAT(advice(inputs_of("kind: scatter, type: i32, bins: 4"), contest(), 0),
+              HasSubstr("reproducible without a plan: auto"));
+}
+
+TEST(Advice, SpellsEachKindsCall) {
+  const std::vector<std::pair<std::string, std::string>> calls{
+      {"kind: reduce, op: min", "tally::reduce<tally::Min>(exec, values, result, "},
+      {"kind: grid, dims: [4, 5], function: one", "tally::accumulate(exec, {4, 5}, tally::keep<0>, f, out, "},
+      {"kind: scatter, bins: 2, op: max", "tally::scatter<tally::Max>(exec, indices, values, out, "},
+      {"kind: scatter, indices: particles, fused: true", "tally::scatter_add(exec, n, emit, out, "},
+      {"kind: sort, payload: true", "tally::sort(exec, keys, payload, "},
+      {"kind: sort, segments: 4", "tally::sort_segments(exec, offsets, keys, "},
+  };
+  for (const auto& [keys, call] : calls)
+    EXPECT_THAT(advice(inputs_of(keys), contest(), 0), HasSubstr(call + "tally::Auto{});"));
+}
+
+TEST(Csv, ANameIsNeverAFormula) {
+  const auto line = [](const std::string& name) { return csv_format.row({name}, contest()[0]); };
+  for (const std::string name : {"=1+1", "+1", "-1", "@x", " =1"})
+    EXPECT_THAT(line(name), StartsWith("'" + name + ","));
+  EXPECT_THAT(line("a,\"b\"\n=c"), StartsWith(R"("a,""b""\x0a=c",)"));
+  EXPECT_THAT(line("a-b"), StartsWith("a-b,"));
+}
+
+TEST(Compare, OnlyAClearChangeInTimeCounts) {
+  const std::vector<double> steady{10, 10.1, 10.2, 10.3, 50};
+  EXPECT_EQ(compare_times(steady, {12, 12.1, 12.2}, 0.05), Verdict::slower);
+  EXPECT_EQ(compare_times(steady, {8, 8.1, 8.2}, 0.05), Verdict::faster);
+  EXPECT_EQ(compare_times(steady, {12, 12.1, 12.2}, 0.25), Verdict::unclear);
+  EXPECT_EQ(compare_times(steady, {9, 14, 20}, 0.05), Verdict::unclear);
+  EXPECT_EQ(compare_times(steady, {99}, 0.05), Verdict::unclear);
+}
+
+TEST(Compare, RegressionsAreWhatAGateShouldStop) {
+  const SavedRun before{
+      "old", "OpenMP", "", true, {{"a", "exact", Status::pass, "in", "sum"}, {"b", "auto", Status::pass, "in", "sum"}}};
+  const auto regressions = [&](void (*change)(SavedRun&)) {
+    SavedRun after = before;
+    change(after);
+    return compare_runs(before, after, 0.05).regressions;
+  };
+  EXPECT_EQ(regressions([](SavedRun&) {}), 0);
+  EXPECT_EQ(regressions([](SavedRun& run) { run.cases[0].checksum = "other"; }), 1);
+  EXPECT_EQ(regressions([](SavedRun& run) { run.cases[1].checksum = "other"; }), 0);
+  EXPECT_EQ(regressions([](SavedRun& run) { run.cases[0].checksum = run.cases[0].input_checksum = "other"; }), 0);
+  EXPECT_EQ(regressions([](SavedRun& run) { run.cases[1].status = Status::inaccurate; }), 1);
+  EXPECT_EQ(regressions([](SavedRun& run) { run.cases[1].status = Status::skipped; }), 1);
+  EXPECT_EQ(regressions([](SavedRun& run) { run.cases[1].status = Status::skipped, run.backend = "Cuda"; }), 0);
+  EXPECT_EQ(regressions([](SavedRun& run) { run.cases.push_back({"c", "auto", Status::fail}); }), 1);
+  EXPECT_EQ(regressions([](SavedRun& run) { run.cases.pop_back(); }), 0);
+  EXPECT_EQ(regressions([](SavedRun& run) { run.cases.pop_back(), run.complete = false; }), 1);
+  EXPECT_THROW(regressions([](SavedRun& run) { run.cases.clear(); }), BadInput);
+}
+
+TEST(Compare, DamagedResultsAreRefused) {
+  const auto read = [](const std::string& rows) {
+    read_results({"r.json", "{\"schema\": 1, \"results\": [\n" + rows + "]}"});
+  };
+  const std::string row = R"({"case_id": "a", "strategy": "auto", "status": "skipped"})";
+  expect_refusals(read, {
+                            {row + ",\n" + row, "r.json:3", "there twice"},
+                            {replace_all(row, "skipped", "pass"), "r.json:2", "no list of 'samples'"},
+                            {replace_all(row, "skipped", "good"), "r.json:2", "the status 'good'"},
+                            {"{}", "r.json:2", "'case_id' is missing"},
+                            {"3", "r.json:1", "a list of objects"},
+                        });
+}
+
+}  // namespace
+}  // namespace tally::app
