@@ -6,6 +6,7 @@ namespace {
 
 std::vector<std::string> strategies_of(const Problem& problem) {
   std::vector<std::string> names;
+  names.reserve(problem.strategies.size());
   for (const Choice& choice : problem.strategies) names.push_back(choice.info->name + (choice.named ? "!" : ""));
   return names;
 }

@@ -12,8 +12,7 @@ std::vector<double> read_column(const std::string& text, const TextOptions& opti
 TEST(Delimited, UntidyFilesReadLikeCleanOnes) {
   for (const char* text : {
            "bin,value\n1,1.5\n2,-20\n",
-           "\xef\xbb\xbf"
-           "bin,value\r\n1,1.5\r\n2,-20",
+           "\ufeffbin,value\r\n1,1.5\r\n2,-20",
            "bin,value\r1,1.5\r2,-20\r",
            "Bin\tVALUE\n1\t1.5\n2\t-20\n",
            "  bin   value\n    1     1.5\n    2   -20\n",

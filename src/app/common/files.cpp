@@ -73,9 +73,9 @@ MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
-Location Content::at(const char* position) const {
+Location Content::at(std::string_view part) const {
   Size line = 1;
-  for (const char* c = bytes.data(); c < position; ++c) {
+  for (const char* c = bytes.data(); c < part.data(); ++c) {
     line += *c == '\r' || (*c == '\n' && (c == bytes.data() || c[-1] != '\r'));
   }
   return {name, line};

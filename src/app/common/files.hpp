@@ -31,8 +31,8 @@ struct Content {
   std::string name;
   std::string_view bytes;
 
-  /// The line that holds `position`, a pointer into the bytes.
-  [[nodiscard]] Location at(const char* position) const;
+  /// The line on which `part`, a view into the bytes, begins.
+  [[nodiscard]] Location at(std::string_view part) const;
   /// The bytes as UTF-8 text, without a byte-order mark.
   [[nodiscard]] std::string_view text() const;
 };

@@ -15,13 +15,14 @@ namespace {
 template <class T>
 std::optional<T> parse_plain(std::string_view text) {
   T value{};
-  const char* end = text.data() + text.size();
+  const char* const start = text.data();
+  const char* const end = start + text.size();
   if constexpr (std::is_floating_point_v<T>) {
-    const auto result = fast_float::from_chars(text.data(), end, value);
+    const auto result = fast_float::from_chars(start, end, value);
     if (result.ptr != end || result.ec == std::errc::invalid_argument) return std::nullopt;
     if (std::isinf(value) && is_digit(text.back())) return std::nullopt;  // an overflow, not a written "inf"
   } else {
-    const auto result = std::from_chars(text.data(), end, value);
+    const auto result = std::from_chars(start, end, value);
     if (result.ptr != end || result.ec != std::errc{}) return std::nullopt;
   }
   return value;

@@ -21,7 +21,8 @@ ColumnPtr column_of_slices(Size size, SliceWriter<T> write);
 template <class T, class Element>
 ColumnPtr column_of(Size size, Element element) {
   return column_of_slices<T>(size, [element](Size first, std::span<T> out) {
-    const Element local = element;  // which `out` cannot alias, so that its fields stay in registers
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `out` cannot alias a copy, so it stays in registers
+    const Element local = element;
     for (T& value : out) value = static_cast<T>(local(first++));
   });
 }

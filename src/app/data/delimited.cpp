@@ -84,7 +84,7 @@ class CellParser {
     mark.proven = !may_be_grouped(cell, place);
   }
 
-  [[nodiscard]] Location at(const Mark& mark) const { return content_.at(mark.first.data()); }
+  [[nodiscard]] Location at(const Mark& mark) const { return content_.at(mark.first); }
 
   const Content& content_;
   std::optional<char> stated_;

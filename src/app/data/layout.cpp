@@ -54,7 +54,7 @@ std::string_view take_row(std::string_view& text) {
     std::string_view rest = start.substr(0, longest_row);
     if (Names cells; !take_cells(rest, delimiter, cells) || rest.data() <= text.data() || is_comment(line)) continue;
     text.remove_prefix(rest.data() - text.data());
-    return {start.data(), text.data()};
+    return start.substr(0, start.size() - text.size());
   }
   return line;
 }
@@ -64,8 +64,7 @@ Lines sample(const Content& content, std::string_view text) {
   Line comment{};
   while (!text.empty() && lines.size() < sampled_lines) {
     const std::string_view line = take_row(text);
-    if (line.size() > longest_line)
-      reject(content.at(line.data()), "the line is longer than {}", byte_text(longest_line));
+    if (line.size() > longest_line) reject(content.at(line), "the line is longer than {}", byte_text(longest_line));
     if (line.find_first_not_of(" \t,;|") == std::string_view::npos) continue;
     if (is_comment(line)) {
       comment = {line.substr(std::min(line.find_first_not_of("#%/ \t"), line.size())), true};
@@ -125,7 +124,7 @@ bool is_one_column(const Content& content, const Lines& lines, const TextOptions
   const Size* number = options.columns.empty() ? nullptr : std::get_if<Size>(&options.columns[0]);
   if (first[-1].comment) return !number && !options.columns.empty();
   if (number && *number == 0) {
-    reject(content.at(first->text.data()), "{} could be one number or two; say 'decimal: comma' or 'delimiter: comma'",
+    reject(content.at(first->text), "{} could be one number or two; say 'decimal: comma' or 'delimiter: comma'",
            quote(first->text));
   }
   return !number;
@@ -214,9 +213,7 @@ class Preamble {
     return found > 0 && (!all || missing == 0);
   }
 
-  [[nodiscard]] Location at(const Line* line) const {
-    return line ? content_.at(line->text.data()) : Location{content_.name};
-  }
+  [[nodiscard]] Location at(const Line* line) const { return line ? content_.at(line->text) : Location{content_.name}; }
 
   const Content& content_;
   Lines lines_;
@@ -253,7 +250,7 @@ TextLayout find_layout(const Content& content, const TextOptions& options) {
   for (const ColumnName& column : options.columns) {
     if (!name) name = std::get_if<std::string>(&column);
   }
-  const Location last_line = content.at(lines.empty() ? text.data() : lines.back().text.data());
+  const Location last_line = content.at(lines.empty() ? text : lines.back().text);
   const Preamble preamble(content, std::move(lines), typical_row(typical, layout.delimiter), name);
   if (!preamble.first_row()) reject(last_line, "found no row of numbers");
   layout.data = {preamble.first_row()->text.data(), text.data() + text.size()};

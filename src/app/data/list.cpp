@@ -4,7 +4,7 @@
 namespace tally::app {
 namespace {
 
-void collect(const Node& node, std::span<const Size> shape, std::vector<const Node*>& leaves) {
+void collect(const DeckNode& node, std::span<const Size> shape, std::vector<const DeckNode*>& leaves) {
   if (shape.empty() ? node.is_list() : !node.is_list() || std::ssize(node.items) != shape[0]) {
     reject(node.where, "the rows of a nested list must all have the same length");
   }
@@ -13,7 +13,7 @@ void collect(const Node& node, std::span<const Size> shape, std::vector<const No
 }
 
 template <class T>
-T list_number(const Node& leaf) {
+T list_number(const DeckNode& leaf) {
   // YAML spells infinity ".inf" and NaN ".nan".
   const std::string text = replace_all(replace_all(lowercase(leaf.text), ".inf", "inf"), ".nan", "nan");
   if (const auto number = parse_number<T>(text)) return *number;
@@ -25,15 +25,15 @@ T list_number(const Node& leaf) {
 
 Stored read_list(const NodePtr& list, Type type) {
   Stored stored;
-  for (const Node* node = list.get(); node && node->is_list();
+  for (const DeckNode* node = list.get(); node && node->is_list();
        node = node->items.empty() ? nullptr : node->items[0].get()) {
     stored.shape.push_back(std::ssize(node->items));
   }
-  std::vector<const Node*> leaves;
+  std::vector<const DeckNode*> leaves;
   collect(*list, stored.shape, leaves);
   with_widest(type, [&]<class T>(T) {
     auto& numbers = stored.numbers.emplace<std::vector<T>>();
-    for (const Node* leaf : leaves) numbers.push_back(list_number<T>(*leaf));
+    for (const DeckNode* leaf : leaves) numbers.push_back(list_number<T>(*leaf));
   });
   stored.locate = [list, leaves](Size position) { return leaves[position]->where; };
   return stored;

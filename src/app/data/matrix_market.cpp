@@ -239,7 +239,7 @@ std::array<Stored, 3> read_matrix_market(const Content& content, Size memory) {
   std::string_view banner;
   while (banner.empty() && !text.empty()) banner = trimmed(take_line(text));
   MatrixHeader header;
-  read_banner(banner, content.at(banner.data()), header);
+  read_banner(banner, content.at(banner), header);
   RowReader row(content, text, ' ');
   read_sizes(row, std::ssize(text), header);
 

@@ -75,14 +75,14 @@ std::size_t filled_width(const Names& cells) {
 
 bool RowReader::next() {
   while (!rest_.empty()) {
-    start_ = rest_.data();
-    if (!is_digit(*start_) && is_comment(rest_)) {
+    row_on_ = rest_;
+    if (!is_digit(row_on_[0]) && is_comment(rest_)) {
       take_line(rest_);
       continue;
     }
     if (!take_cells(rest_, delimiter_, cells_)) reject(where(), "a quoted cell has no closing quote at its end");
     // A lone "" is how a file of one column writes an empty cell.
-    if (filled_width(cells_) > 0 || (cells_.size() == 1 && *start_ == '"')) return true;
+    if (filled_width(cells_) > 0 || (cells_.size() == 1 && row_on_[0] == '"')) return true;
   }
   return false;
 }

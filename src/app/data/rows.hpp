@@ -31,13 +31,13 @@ class RowReader {
   /// What has not been read. A caller that parses a line itself removes it from here.
   std::string_view& rest() { return rest_; }
   [[nodiscard]] const Names& cells() const { return cells_; }
-  [[nodiscard]] Location where() const { return content_.at(start_); }
+  [[nodiscard]] Location where() const { return content_.at(row_on_); }
 
  private:
   const Content& content_;
   std::string_view rest_;
   char delimiter_;
-  const char* start_ = nullptr;
+  std::string_view row_on_;  ///< the text from the current row on
   Names cells_;
 };
 

@@ -20,7 +20,7 @@ bool fits(From value) {
   } else if constexpr (std::is_integral_v<From>) {
     return std::in_range<To>(value);
   } else {
-    constexpr auto beyond = static_cast<From>(std::numeric_limits<To>::max() / 2 + 1) * 2;
+    constexpr auto beyond = static_cast<From>(To{1} << (std::numeric_limits<To>::digits - 1)) * 2;
     return value >= static_cast<From>(std::numeric_limits<To>::min()) && value < beyond && std::trunc(value) == value;
   }
 }

@@ -23,7 +23,7 @@ const KeyInfo& key_info(const Entry& entry) {
 }
 
 Entry word(std::string key, std::string text, const Location& where) {
-  return {std::move(key), where, std::make_shared<Node>(Node{Node::Shape::scalar, where, std::move(text)})};
+  return {std::move(key), where, std::make_shared<DeckNode>(DeckNode{DeckNode::Shape::scalar, where, std::move(text)})};
 }
 
 struct Override {
@@ -50,18 +50,19 @@ Override parse_override(const std::string& text) {
 
 /// A source, or a list of sources, with one option set.
 NodePtr with_option(const NodePtr& source, const Entry& option) {
-  Node changed = *source;
+  DeckNode changed = *source;
   if (source->is_list()) {
     for (NodePtr& item : changed.items) item = with_option(item, option);
   } else {
-    if (!source->is_map()) changed = {Node::Shape::map, source->where, {}, {}, {{"pattern", source->where, source}}};
+    if (!source->is_map())
+      changed = {DeckNode::Shape::map, source->where, {}, {}, {{"pattern", source->where, source}}};
     changed.set(option);
   }
-  return std::make_shared<Node>(std::move(changed));
+  return std::make_shared<DeckNode>(std::move(changed));
 }
 
 /// A grid's `function` and `values` are two ways to say one thing, so a later layer's replaces an earlier one's.
-void drop_rival(Node& keys, std::string_view key) {
+void drop_rival(DeckNode& keys, std::string_view key) {
   const std::string_view rival = key == "function" ? "values" : key == "values" ? "function" : "";
   std::erase_if(keys.entries, [&](const Entry& entry) { return entry.key == rival; });
 }
@@ -77,12 +78,12 @@ class Expander {
     if (!root->is_map()) reject(root->where, "a deck is a map of keys, such as 'kind: scatter'");
     const Entry* defaults = root->find("defaults");
     const Entry* problems = root->find("problems");
-    Node shared;
+    DeckNode shared;
     if (defaults) shared = *defaults->value;
     if (shared.is_scalar() || shared.is_list()) reject(shared.where, "'defaults' takes a map of keys");
     for (const Entry& entry : shared.entries) key_info(entry);
 
-    Node own = *root;
+    DeckNode own = *root;
     std::erase_if(own.entries, [](const Entry& entry) { return entry.key == "defaults" || entry.key == "problems"; });
     const std::string stem = deck.path.stem().string();
     if (!problems) return add_problem(own, shared, stem, deck.path);
@@ -111,7 +112,7 @@ class Expander {
   }
 
  private:
-  [[nodiscard]] Kind kind_of(const Node& own, const Node& defaults) const {
+  [[nodiscard]] Kind kind_of(const DeckNode& own, const DeckNode& defaults) const {
     const Entry* kind = own.find("kind") ? own.find("kind") : defaults.find("kind");
     for (const Override& override : overrides_) {
       if (override.entry.key == "kind") kind = &override.entry;
@@ -120,7 +121,7 @@ class Expander {
     return parse_kind(*kind);
   }
 
-  void apply(Override& override, Node& keys) {
+  void apply(Override& override, DeckNode& keys) {
     Entry entry = override.entry;
     if (!override.option.empty()) {
       const Entry* source = keys.find(entry.key);
@@ -132,11 +133,11 @@ class Expander {
     override.used = true;
   }
 
-  void add_problem(const Node& own, const Node& defaults, const std::string& default_name, const Path& deck) {
+  void add_problem(const DeckNode& own, const DeckNode& defaults, const std::string& default_name, const Path& deck) {
     for (const Entry& entry : own.entries) key_info(entry);
     const Kind kind = kind_of(own, defaults);
 
-    Node keys{Node::Shape::map, own.where};
+    DeckNode keys{DeckNode::Shape::map, own.where};
     keys.set(word("name", default_name, own.where));
     keys.set(word("strategy", "auto", own.where));
     if (kind == Kind::scatter) keys.set(word("indices", "uniform", own.where));
@@ -168,7 +169,7 @@ class Expander {
     }
   }
 
-  static NodePtr size_node(const Node& keys) { return keys.find("size") ? keys.find("size")->value : nullptr; }
+  static NodePtr size_node(const DeckNode& keys) { return keys.find("size") ? keys.find("size")->value : nullptr; }
 
   std::vector<std::string> only_;
   const Catalog& catalog_;

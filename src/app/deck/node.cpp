@@ -4,20 +4,20 @@
 
 namespace tally::app {
 
-const Entry* Node::find(std::string_view key) const {
+const Entry* DeckNode::find(std::string_view key) const {
   for (const Entry& entry : entries) {
     if (entry.key == key) return &entry;
   }
   return nullptr;
 }
 
-void Node::set(const Entry& entry) {
+void DeckNode::set(const Entry& entry) {
   std::erase_if(entries, [&](const Entry& old) { return old.key == entry.key; });
   entries.push_back(entry);
 }
 
 const std::string& as_text(const Entry& entry) {
-  const Node& value = *entry.value;
+  const DeckNode& value = *entry.value;
   if (value.is_list() || value.is_map()) {
     reject(entry.where, "'{}' takes a single value here, not a {}", entry.key, value.is_list() ? "list" : "map");
   }

@@ -11,8 +11,8 @@
 
 namespace tally::app {
 
-struct Node;
-using NodePtr = std::shared_ptr<const Node>;
+struct DeckNode;
+using NodePtr = std::shared_ptr<const DeckNode>;
 
 struct Entry {
   std::string key;
@@ -20,7 +20,7 @@ struct Entry {
   NodePtr value;
 };
 
-struct Node {
+struct DeckNode {
   enum class Shape { null, scalar, list, map };
   Shape shape = Shape::null;
   Location where;

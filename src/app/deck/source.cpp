@@ -76,7 +76,7 @@ std::string read_option(const Entry& option, Source& source) {
   return lowercase(as_text(option));
 }
 
-void read_options(const Node& map, const Entry& form, const Names& allowed, Source& source) {
+void read_options(const DeckNode& map, const Entry& form, const Names& allowed, Source& source) {
   std::vector<std::string> labels;
   for (const Entry& option : map.entries) {
     if (&option == &form) continue;
@@ -90,7 +90,7 @@ void read_options(const Node& map, const Entry& form, const Names& allowed, Sour
   if (!labels.empty()) source.label += "(" + join(labels, ",") + ")";
 }
 
-std::uint64_t hash_of(const Node& node, std::uint64_t hash) {
+std::uint64_t hash_of(const DeckNode& node, std::uint64_t hash) {
   for (const NodePtr& item : node.items) hash = hash_of(*item, hash);
   return XXH3_64bits_withSeed(node.text.data(), node.text.size(), hash);
 }

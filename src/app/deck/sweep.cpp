@@ -17,14 +17,14 @@ std::vector<NodePtr> combinations(const std::vector<Axis>& axes, const Location&
   for (const Axis& axis : axes) check_count(count *= std::ssize(axis), axis.front().where);
   std::vector<NodePtr> maps;
   for (Size point = 0; point < count; ++point) {
-    Node map{Node::Shape::map, where};
+    DeckNode map{DeckNode::Shape::map, where};
     map.entries.reserve(axes.size());
     Size stride = count;
     for (const Axis& axis : axes) {
       stride /= std::ssize(axis);
       map.entries.push_back(axis[point / stride % std::ssize(axis)]);
     }
-    maps.push_back(std::make_shared<Node>(std::move(map)));
+    maps.push_back(std::make_shared<DeckNode>(std::move(map)));
   }
   return maps;
 }
@@ -61,7 +61,7 @@ Axis axis_of(const Entry& entry, Sweep sweep) {
 
 }  // namespace
 
-std::vector<NodePtr> sweep_points(const Node& keys) {
+std::vector<NodePtr> sweep_points(const DeckNode& keys) {
   std::vector<Axis> axes;
   for (const KeyInfo& key : deck_keys()) {
     if (const Entry* entry = keys.find(key.name)) axes.push_back(axis_of(*entry, key.sweep));

@@ -1,4 +1,4 @@
-// Builds Nodes from yaml-cpp's events, which lets the limits act before anything is expanded.
+// Builds DeckNodes from yaml-cpp's events, which lets the limits act before anything is expanded.
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -20,7 +20,7 @@ class TreeBuilder final : public YAML::EventHandler {
   explicit TreeBuilder(Location origin) : origin_(std::move(origin)) {}
 
   [[nodiscard]] NodePtr root() const {
-    return root_ ? root_ : std::make_shared<Node>(Node{Node::Shape::null, origin_});
+    return root_ ? root_ : std::make_shared<DeckNode>(DeckNode{DeckNode::Shape::null, origin_});
   }
   [[nodiscard]] Location locate(const YAML::Mark& mark) const {
     return {origin_.file, origin_.line > 0 ? origin_.line + std::max(mark.line, 0) : 0};
@@ -33,11 +33,11 @@ class TreeBuilder final : public YAML::EventHandler {
   }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    open(Node::Shape::null, mark, anchor);
+    open(DeckNode::Shape::null, mark, anchor);
     close();
   }
   void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string& text) override {
-    open(Node::Shape::scalar, mark, anchor).text = text;
+    open(DeckNode::Shape::scalar, mark, anchor).text = text;
     close();
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -47,11 +47,11 @@ class TreeBuilder final : public YAML::EventHandler {
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value) override {
-    open(Node::Shape::list, mark, anchor);
+    open(DeckNode::Shape::list, mark, anchor);
   }
   void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value) override {
-    open(Node::Shape::map, mark, anchor);
+    open(DeckNode::Shape::map, mark, anchor);
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
@@ -59,7 +59,7 @@ class TreeBuilder final : public YAML::EventHandler {
  private:
   /// A node, with the size and depth that it would have with its aliases written out.
   struct Subtree {
-    std::shared_ptr<Node> node;
+    std::shared_ptr<DeckNode> node;
     Size nodes = 1;
     int depth = 1;
   };
@@ -69,9 +69,9 @@ class TreeBuilder final : public YAML::EventHandler {
     NodePtr key = nullptr;  ///< waiting for its value
   };
 
-  Node& open(Node::Shape shape, const YAML::Mark& mark, YAML::anchor_t anchor) {
+  DeckNode& open(DeckNode::Shape shape, const YAML::Mark& mark, YAML::anchor_t anchor) {
     if (std::ssize(open_) >= limits::nesting) reject(locate(mark), "nested more than {} deep", limits::nesting);
-    open_.push_back({{std::make_shared<Node>(Node{shape, locate(mark)})}, anchor});
+    open_.push_back({{std::make_shared<DeckNode>(DeckNode{shape, locate(mark)})}, anchor});
     return *open_.back().tree.node;
   }
 
@@ -85,7 +85,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void attach(const Subtree& child, const Location& where) {
     if (open_.empty()) {
-      if (child.node->shape == Node::Shape::null) return;
+      if (child.node->shape == DeckNode::Shape::null) return;
       if (root_) reject(where, "a deck is one YAML document; list several problems under 'problems:'");
       root_ = child.node;
       return;
@@ -97,7 +97,7 @@ class TreeBuilder final : public YAML::EventHandler {
       reject(where, "aliases expand to more than {} values", limits::deck_nodes);
     if (parent.tree.depth > limits::nesting) reject(where, "nested more than {} deep", limits::nesting);
 
-    Node& node = *parent.tree.node;
+    DeckNode& node = *parent.tree.node;
     if (node.is_list()) {
       node.items.push_back(child.node);
     } else if (parent.key) {
@@ -112,7 +112,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   /// YAML's `<<: *other`, which yaml-cpp leaves to its caller.
-  static void merge_keys(Node& node) {
+  static void merge_keys(DeckNode& node) {
     const Entry* merge = node.find("<<");
     if (!merge) return;
     const std::vector<Entry> others = as_items(*merge);
