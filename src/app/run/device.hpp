@@ -42,17 +42,6 @@ void to_host(std::span<T> host, const T* device) {
   copy_bytes(host.data(), device, host.size_bytes(), false, true);
 }
 
-/// Fills device memory with `count` of the column's elements, from `first` on.
-template <class T>
-void upload(const Column& column, Size first, Size count, T* device) {
-  std::vector<T> piece(std::min(count, piece_size));
-  for (Size done = 0; done < count; done += piece_size) {
-    const std::span<T> part(piece.data(), std::min(count - done, piece_size));
-    fill_in_parallel(column, first + done, part);
-    to_device<T>(device + done, part);
-  }
-}
-
 /// A hash of device memory that depends on each 32-bit word and its position. Only ever compared with itself.
 std::uint64_t fingerprint(const void* device, Size bytes);
 

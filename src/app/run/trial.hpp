@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
+#include <utility>
 
 #include "app/run/engine.hpp"
 #include "tally/core/options.hpp"
@@ -24,6 +26,16 @@ struct Trial {
   std::function<void(Measurement&, const std::function<Report()>&)> verify;
   /// A hash of the output as it is now.
   std::function<std::uint64_t()> fingerprint;
+};
+
+/// A problem that no strategy can run here.
+class Skipped final : public Experiment {
+ public:
+  explicit Skipped(std::string reason) { measurement_.reason = std::move(reason); }
+  Measurement measure(const Settings&) override { return measurement_; }
+
+ private:
+  Measurement measurement_;
 };
 
 /// Fills in all of a Measurement but what `verify` sets, input_checksum and bytes_moved.

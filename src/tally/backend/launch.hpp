@@ -141,7 +141,7 @@ struct Launcher<Kokkos::HIP> {
 #endif
 
 template <class Exec>
-Limits limits(const Exec& exec) {
+[[gnu::noinline]] Limits limits(const Exec& exec) {
   return Launcher<Exec>::limits(exec);
 }
 

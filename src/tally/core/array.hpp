@@ -66,7 +66,7 @@ Array<typename View::const_value_type> readable(const View& view) {
 
 /// Whether two arrays may share an element. Different columns of one View do not.
 template <class A, class B>
-bool overlap(const Array<A>& a, const Array<B>& b) {
+[[gnu::noinline]] bool overlap(const Array<A>& a, const Array<B>& b) {
   const auto a_begin = reinterpret_cast<std::intptr_t>(a.data), b_begin = reinterpret_cast<std::intptr_t>(b.data);
   constexpr Size a_size = sizeof(A), b_size = sizeof(B);
   if (a.size() == 0 || b.size() == 0) return false;

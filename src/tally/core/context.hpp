@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 
+#include "tally/core/callback.hpp"
 #include "tally/core/errors.hpp"
 #include "tally/core/options.hpp"
 
@@ -41,7 +43,7 @@ inline std::size_t default_cap(std::size_t problem_bytes) { return std::max(std:
 /// Passed by value: memory taken from a copy is free again once that copy is gone, like a stack.
 template <class Exec>
 struct Context {
-  Exec exec;
+  const Exec& exec;
   Workspace* workspace;
   Report* report;
   std::size_t cap;
@@ -75,9 +77,9 @@ struct Context {
 };
 
 /// Calls body(context) as one call of the library, inside a profiling region.
-template <class Exec, class Body>
-Report call(const char* label, const Exec& exec, std::string_view strategy, const Options& options,
-            std::size_t default_bytes, const Body& body) {
+template <class Exec>
+[[gnu::noinline]] Report call(const char* label, const Exec& exec, std::string_view strategy, const Options& options,
+            std::size_t default_bytes, std::type_identity_t<Callback<void(Context<Exec>)>> body) {
   static_assert(Kokkos::is_execution_space_v<Exec>, "tally: the first argument must be an execution space instance");
   if (options.team_size < 0) fail(label, ": team_size is ", options.team_size, "; it must be 0 or more");
   std::optional<Workspace> own;

@@ -8,7 +8,7 @@
 namespace tally::detail {
 
 template <class ToSpace, class FromSpace, class Exec>
-void copy_bytes(const Exec& exec, void* to, const void* from, std::size_t bytes) {
+[[gnu::noinline]] void copy_bytes(const Exec& exec, void* to, const void* from, std::size_t bytes) {
   using Kokkos::MemoryUnmanaged;
   Kokkos::deep_copy(exec, Kokkos::View<char*, ToSpace, MemoryUnmanaged>(static_cast<char*>(to), bytes),
                     Kokkos::View<const char*, FromSpace, MemoryUnmanaged>(static_cast<const char*>(from), bytes));

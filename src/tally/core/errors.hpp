@@ -25,7 +25,7 @@ struct FailedElsewhere : std::runtime_error {
 namespace detail {
 
 template <class Error = std::invalid_argument, class... Parts>
-[[noreturn]] void fail(Parts... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {
   std::ostringstream message;
   (message << ... << parts);
   throw Error(message.str());

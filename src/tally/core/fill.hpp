@@ -10,7 +10,7 @@
 namespace tally::detail {
 
 template <class Exec, class T>
-void fill(const char* label, const Exec& exec, T* data, Size count, T value) {
+[[gnu::noinline]] void fill(const char* label, const Exec& exec, T* data, Size count, T value) {
   constexpr Size each = on_host<Exec> ? 4096 : 4;  // a stretch for SIMD on a host; fewer threads on a GPU
   const Size steps = divide_up(count, each);
   Kokkos::parallel_for(
@@ -23,7 +23,7 @@ void fill(const char* label, const Exec& exec, T* data, Size count, T value) {
 
 /// Folds a packed array of partial results into `out`.
 template <class Op, class Exec, class T>
-void deliver_all(const char* label, const Exec& exec, Array<T> out, const T* partials) {
+[[gnu::noinline]] void deliver_all(const char* label, const Exec& exec, Array<T> out, const T* partials) {
   Kokkos::parallel_for(
       label, Range<Exec>(exec, 0, out.rows), KOKKOS_LAMBDA(Size row) {
         for (int c = 0; c < out.columns; ++c) deliver<Op>(out(row, c), partials[row * out.columns + c]);

@@ -3,7 +3,6 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
-#include <functional>
 
 #include "tally/core/context.hpp"
 #include "tally/core/operations.hpp"
@@ -20,7 +19,7 @@ int threads_for(const Exec& exec, Size elements) {
 
 /// Calls task(0) to task(tasks - 1) in parallel and waits for them, so that tasks may refer to the stack.
 template <class Exec>
-void run_tasks(const char* label, const Exec& exec, int tasks, const std::function<void(int)>& task) {
+[[gnu::noinline]] void run_tasks(const char* label, const Exec& exec, int tasks, Callback<void(int)> task) {
   static_assert(on_host<Exec>);
   Kokkos::parallel_for(label, Kokkos::RangePolicy<Exec>(exec, 0, tasks).set_chunk_size(1), task);
   exec.fence(label);

@@ -26,8 +26,8 @@ namespace detail {
 
 /// Runs a step that involves no other rank. If it throws on any rank it throws on all, so that none is
 /// left waiting in the next merge.
-template <class Step>
-void together(const Ranks* ranks, Size outputs, const Step& step) {
+[[gnu::noinline]] inline void together(const Ranks* ranks, Size outputs, Callback<void()> step) {
+  if (!ranks) return step();
   enum Outcome : Size { done, unsupported, failed };
   std::exception_ptr error;
   Size largest[] = {done, outputs, -outputs};
@@ -41,7 +41,7 @@ void together(const Ranks* ranks, Size outputs, const Step& step) {
     largest[0] = failed;
   }
   const Size mine = largest[0];
-  if (ranks) ranks->merge(largest, std::size(largest), Ranks::Merge::max_64);
+  ranks->merge(largest, std::size(largest), Ranks::Merge::max_64);
   if (error && mine == largest[0]) std::rethrow_exception(error);
   if (largest[0] == unsupported) fail<Unsupported>("the strategy cannot run on another rank");
   if (largest[0] == failed) fail<FailedElsewhere>("tally: the call failed on another rank");
@@ -79,7 +79,7 @@ void merge_host(const Ranks& ranks, T* data, Size count) {
 /// Combines the instance's memory over the ranks, if there are any. It goes through the host in pieces, so
 /// MPI need not know of GPUs, and its buffers stay small.
 template <class Op, class Exec, class T>
-void merge_ranks(const Context<Exec>& context, T* data, Size count) {
+[[gnu::noinline]] void merge_ranks(const Context<Exec>& context, T* data, Size count) {
   if (!context.ranks) return;
   constexpr Size piece = (4 << 20) / sizeof(T);  // long enough to hide a collective's latency
   context.exec.fence("tally::ranks");
@@ -96,11 +96,17 @@ void merge_ranks(const Context<Exec>& context, T* data, Size count) {
   }
 }
 
+/// Whether a strategy merges the ranks' sums itself, before it rounds.
+template <class Strategy, class Op, class T>
+inline constexpr bool sums_exactly = std::is_same_v<Strategy, Exact> && rounds<Op, T>;
+
+template <class Exec, class T>
+using AddTo = std::type_identity_t<Callback<void(const Context<Exec>&, const Array<T>&)>>;
+
 /// Calls add(context, target), which combines this rank's `items` into the target, so that `out` takes
-/// every rank's. An exact sum is called even without items: it merges and rounds by itself.
-template <class Op, class Strategy, class Exec, class T, class Add>
-void add_over_ranks(Context<Exec> context, Size items, Array<T> out, const Add& add) {
-  constexpr bool exact = std::is_same_v<Strategy, Exact> && rounds<Op, T>;
+/// every rank's. An exact sum is called even without items.
+template <class Op, class Exec, class T>
+[[gnu::noinline]] void add_over_ranks(Context<Exec> context, bool exact, Size items, Array<T> out, AddTo<Exec, T> add) {
   const bool staged = context.ranks && !exact;
   if (out.size() == 0) return;
   Array<T> target = out;

@@ -18,7 +18,7 @@ namespace tally {
 class Workspace {
  public:
   template <class Exec, class = std::enable_if_t<Kokkos::is_execution_space_v<Exec>>>
-  explicit Workspace(const Exec& exec)
+  [[gnu::noinline]] explicit Workspace(const Exec& exec)
       : memory_space_(Exec::memory_space::name()), allocate_([exec](std::size_t bytes) {
           using Bytes = Kokkos::View<std::byte*, typename Exec::memory_space>;
           auto owner =
@@ -47,7 +47,7 @@ class Workspace {
   [[nodiscard]] std::string_view memory_space() const { return memory_space_; }
 
   /// For strategies: the buffer with this number, at least `bytes` long. Its contents are undefined.
-  std::byte* buffer(std::size_t number, std::size_t bytes) {
+  [[gnu::noinline]] std::byte* buffer(std::size_t number, std::size_t bytes) {
     if (buffers_.size() <= number) buffers_.resize(number + 1);
     Buffer& buffer = buffers_[number];
     if (buffer.bytes < bytes) {

@@ -29,7 +29,8 @@ class Digits {
         width_(std::min(widest, 62 - static_cast<int>(std::bit_width(
                                          static_cast<std::uint64_t>(std::max<Size>(survey.terms, 1) - 1))))),
         finite_planes_(survey.has_finite_nonzero() ? static_cast<int>(divide_up(top_ - survey.bottom(), width_)) : 0),
-        non_finite_(survey.has_non_finite()) {
+        non_finite_(survey.has_non_finite()),
+        zero_(survey.terms < 0 ? 1 : 0) {
     require_strict_arithmetic<T>();
   }
 
@@ -43,6 +44,9 @@ class Digits {
     Word digits[N];
     TALLY_UNROLL
     for (int j = 0; j < N; ++j) rest[j] = terms[j];
+    // A functor's term comes alone. If it ends in a product, the compiler may fuse that into the next addition,
+    // unrounded. Adding a zero that it cannot see through takes the fusion, and gives the rounded term either way.
+    if constexpr (N == 1 && sizeof(T) == 8) rest[0] += zero_;
     if (non_finite_) {
       TALLY_UNROLL
       for (int j = 0; j < N; ++j) rest[j] = is_finite(terms[j]) ? rest[j] : 0;
@@ -144,6 +148,7 @@ class Digits {
 
   int top_, width_, finite_planes_;
   bool non_finite_;
+  double zero_;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(int plane) const {
     const int bit = top_ - (plane + 1) * width_;

@@ -29,22 +29,74 @@ struct Extent {
 
 namespace detail {
 
-template <class Op, class Strategy, class Exec, class Terms, class T>
-void accumulate_terms(Strategy strategy, Context<Exec> context, std::span<Axis> axes, unsigned kept,
-                      const Terms& terms, T* out, const Layout& layout) {
-  if (layout.size() == 0) return;
-  // Kernels want evenly spaced outputs, and ranks must agree on their order.
-  const bool staged = layout.spacing() == 0 || (context.ranks && layout.rank > 1);
-  Array<T> flat{out, layout.size(), staged ? 1 : layout.spacing()};
-  together(context.ranks, flat.rows, [&] {
-    if (staged) flat.data = context.template take<T>(flat.rows);
+/// A call's arguments, without the types that only its kernels need.
+template <class T>
+struct GridCall {
+  std::span<const Extent> dims;
+  Keep keep;
+  int components;
+  T* out;
+  Layout of_out;
+  const T* values = nullptr;  ///< of a View, as are the next two
+  Layout of_values = {};
+  std::span<const Axis> stored = {};
+};
+
+template <class T>
+void check(const GridCall<T>& call, std::span<const Axis> axes, unsigned kept) {
+  const std::size_t rank = call.dims.size();
+  if (call.keep.axes >> rank != 0) {
+    fail("tally::accumulate: axis ", std::bit_width(call.keep.axes) - 1, " is kept, but the grid has ", rank);
+  }
+  for (std::size_t a = 0; a < rank; ++a) {
+    if (call.dims[a].length == axes[a].extent) continue;
+    fail("tally::accumulate: axis ", a, " has extent ", call.dims[a].length, " in the grid but ", axes[a].extent, " in the View");
+  }
+  check_shape(axes, kept, call.components, call.of_out);
+  if (call.values && overlap<T>(call.values, call.of_values, call.out, call.of_out)) {
+    fail("tally::accumulate: the output overlaps the values");
+  }
+}
+
+template <class Op, class Exec, class T>
+[[gnu::noinline]] Report call_grid(const Exec& exec, std::string_view strategy, bool exact, const Options& options, const GridCall<T>& arguments,
+     std::type_identity_t<Callback<void(const Context<Exec>&, const Grid&, const Array<T>&)>> add) {
+  const bool stored = !arguments.stored.empty();
+  Axis all[most_axes];
+  for (std::size_t a = 0; a < arguments.dims.size(); ++a) all[a] = {arguments.dims[a].length, static_cast<Size>(a)};
+  std::copy(arguments.stored.begin(), arguments.stored.end(), all);
+  const std::span axes(all, std::max(arguments.dims.size(), arguments.stored.size()));
+  const unsigned kept = arguments.keep.axes | 1U << arguments.dims.size();  // with a View's components
+  const Layout& layout = arguments.of_out;
+  const std::size_t cap = default_cap((layout.size() + arguments.of_values.size()) * sizeof(T));
+
+  return call("tally::accumulate", exec, strategy, options, cap, [&](Context<Exec> context) {
+    // Kernels want evenly spaced outputs, and ranks must agree on their order.
+    const bool staged = layout.size() > 0 && (layout.spacing() == 0 || (context.ranks && layout.rank > 1));
+    Array<T> flat{arguments.out, layout.size()};
+    together(context.ranks, flat.rows, [&] {
+      check(arguments, axes, kept);
+      if (staged) flat.data = context.template take<T>(flat.rows);
+    });
+    if (flat.rows == 0) return;
+    if (staged) {
+      repack(exec, arguments.out, layout, flat.data, false);
+    } else {
+      flat.row_stride = layout.spacing();
+    }
+    const Grid grid = make_grid(axes, kept, stored, staged ? layout.packed() : layout, flat.row_stride);
+    add_over_ranks<Op>(context, exact, grid.points(), flat,
+                       [&](const Context<Exec>& local, const Array<T>& target) { add(local, grid, target); });
+    if (staged) repack(exec, arguments.out, layout, flat.data, true);
   });
-  if (staged) repack(context.exec, out, layout, flat.data, false);
-  const Grid grid = make_grid(axes, kept, Terms::stored, staged ? layout.packed() : layout, flat.row_stride);
-  add_over_ranks<Op, Strategy>(context, grid.points(), flat, [&](Context<Exec> local, Array<T> target) {
-    run_grid<Op>(strategy, local, grid, terms, target);
-  });
-  if (staged) repack(context.exec, out, layout, flat.data, true);
+}
+
+template <class Op, class Exec, class Strategy, class Terms, class T>
+Report accumulate_terms(const Exec& exec, Strategy strategy, const Options& options, const GridCall<T>& arguments, const Terms& terms) {
+  return call_grid<Op>(exec, Strategy::name, sums_exactly<Strategy, Op, T>, options, arguments,
+                       [&](const Context<Exec>& context, const Grid& grid, const Array<T>& out) {
+                         run_grid<Op>(strategy, context, grid, terms, out);
+                       });
 }
 
 }  // namespace detail
@@ -62,40 +114,20 @@ Report accumulate(const Exec& exec, const Extent (&dims)[Rank], Keep keep, const
   require_accessible<Exec, Out>();
   require_summable<Op, T>();
   static_assert(Rank <= most_axes, "tally: a grid has at most five axes");
-  std::size_t bytes = out.size() * sizeof(T);
-  if constexpr (Kokkos::is_view_v<Terms>) bytes += terms.size() * sizeof(T);
-
-  return call("tally::accumulate", exec, Strategy::name, options, default_cap(bytes), [&](Context<Exec> context) {
-    const Layout layout = Layout::of(out);
-    const auto check = [&](std::span<const Axis> axes, unsigned kept, int components) {
-      if (keep.axes >> Rank != 0) fail("tally::accumulate: axis ", std::bit_width(keep.axes) - 1, " is kept, but the grid has ", Rank);
-      check_shape(axes, kept, components, layout);
-    };
-    if constexpr (Kokkos::is_view_v<Terms>) {
-      require_accessible<Exec, Terms>();
-      static_assert(std::is_same_v<typename Terms::non_const_value_type, T>, "tally: values and output must have the same type");
-      static_assert((Terms::rank() == Rank || Terms::rank() == Rank + 1) && Terms::rank() <= most_axes,
-                    "tally: the View must have the grid's axes, and at most one more for components");
-      std::array<Axis, Terms::rank()> axes;
-      for (std::size_t a = 0; a < axes.size(); ++a) axes[a] = {static_cast<Size>(terms.extent(a)), static_cast<Size>(terms.stride(a))};
-      const unsigned kept = keep.axes | 1U << Rank;
-      together(context.ranks, layout.size(), [&] {
-        for (std::size_t a = 0; a < Rank; ++a) {
-          if (dims[a].length == axes[a].extent) continue;
-          fail("tally::accumulate: axis ", a, " has extent ", dims[a].length, " in the grid but ", axes[a].extent, " in the View");
-        }
-        check(axes, kept, 1);
-        if (overlap<T>(terms.data(), Layout::of(terms), out.data(), layout)) fail("tally::accumulate: the output overlaps the values");
-      });
-      accumulate_terms<Op>(strategy, context, axes, kept, ArrayTerms<T>{terms.data()}, out.data(), layout);
-    } else {
-      using Evaluated = FunctorTerms<Terms, T, Rank>;
-      std::array<Axis, Rank> axes;
-      for (std::size_t a = 0; a < Rank; ++a) axes[a] = {dims[a].length, static_cast<Size>(a)};
-      together(context.ranks, layout.size(), [&] { check(axes, keep.axes, Evaluated::components); });
-      accumulate_terms<Op>(strategy, context, axes, keep.axes, Evaluated{terms}, out.data(), layout);
-    }
-  });
+  if constexpr (Kokkos::is_view_v<Terms>) {
+    require_accessible<Exec, Terms>();
+    static_assert(std::is_same_v<typename Terms::non_const_value_type, T>, "tally: values and output must have the same type");
+    static_assert((Terms::rank() == Rank || Terms::rank() == Rank + 1) && Terms::rank() <= most_axes,
+                  "tally: the View must have the grid's axes, and at most one more for components");
+    std::array<Axis, Terms::rank()> axes;
+    for (std::size_t a = 0; a < axes.size(); ++a) axes[a] = {static_cast<Size>(terms.extent(a)), static_cast<Size>(terms.stride(a))};
+    const GridCall<T> arguments{dims, keep, 1, out.data(), Layout::of(out), terms.data(), Layout::of(terms), axes};
+    return accumulate_terms<Op>(exec, strategy, options, arguments, ArrayTerms<T>{terms.data()});
+  } else {
+    using Evaluated = FunctorTerms<Terms, T, Rank>;
+    const GridCall<T> arguments{dims, keep, Evaluated::components, out.data(), Layout::of(out)};
+    return accumulate_terms<Op>(exec, strategy, options, arguments, Evaluated{terms});
+  }
 }
 
 }  // namespace tally

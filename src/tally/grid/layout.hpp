@@ -25,7 +25,7 @@ struct Layout {
   }
 
   template <class View>
-  static Layout of(const View& view) {
+  [[gnu::noinline]] static Layout of(const View& view) {
     Layout layout;
     for (int a = 0; a < static_cast<int>(View::rank()); ++a) layout.append(view.extent(a), view.stride(a));
     return layout;
@@ -91,7 +91,7 @@ bool overlap(const T* values, const Layout& of_values, const T* out, const Layou
 }
 
 /// Throws unless the output's extents, leaving out those of 1, are those of the kept axes and the components.
-inline void check_shape(std::span<const Axis> axes, unsigned kept, int components, const Layout& out) {
+[[gnu::noinline]] inline void check_shape(std::span<const Axis> axes, unsigned kept, int components, const Layout& out) {
   Layout wanted;
   for (std::size_t a = 0; a < axes.size(); ++a) {
     if (axes[a].extent < 0) fail("tally::accumulate: axis ", a, " has extent ", axes[a].extent, "; it must be 0 or more");
@@ -104,7 +104,7 @@ inline void check_shape(std::span<const Axis> axes, unsigned kept, int component
 }
 
 /// `axes` have their extents and steps. An array's are put in the order of memory, and joined where they can be.
-inline Grid make_grid(std::span<Axis> axes, unsigned kept, bool stored, const Layout& out, Size spacing) {
+[[gnu::noinline]] inline Grid make_grid(std::span<Axis> axes, unsigned kept, bool stored, const Layout& out, Size spacing) {
   int next = 0;
   for (std::size_t a = 0; a < axes.size(); ++a) {
     if ((kept >> a & 1) != 0 && axes[a].extent != 1) axes[a].out_step = out.stride[next++] / spacing;
@@ -129,7 +129,7 @@ inline Grid make_grid(std::span<Axis> axes, unsigned kept, bool stored, const La
 
 /// Copies a View's elements to a packed array, or back.
 template <class Exec, class T>
-void repack(const Exec& exec, T* view, Layout layout, T* packed_copy, bool back) {
+[[gnu::noinline]] void repack(const Exec& exec, T* view, Layout layout, T* packed_copy, bool back) {
   Kokkos::parallel_for(
       "tally::grid::repack", Range<Exec>(exec, 0, layout.size()), KOKKOS_LAMBDA(Size i) {
         T& element = view[layout.offset(i)];

@@ -21,7 +21,7 @@ struct Mapping {
   /// The inner extents count loads. `along_rows` says that the last axis is summed; neighbouring threads
   /// always run along the last axis. Teams that share an output each leave a partial result, and
   /// `most_parts` bounds how many.
-  Mapping(const Nest& kept, const Nest& summed, bool along_rows, int team_size, Size wanted_teams, Size most_parts) {
+  [[gnu::noinline]] Mapping(const Nest& kept, const Nest& summed, bool along_rows, int team_size, Size wanted_teams, Size most_parts) {
     constexpr Size in_flight = 4;          // loads that a thread should have under way
     constexpr Size loads_per_thread = 16;  // pays for finding its place and for merging
     constexpr Size full_line = 32;         // neighbouring threads that read whole cache lines

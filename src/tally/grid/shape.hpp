@@ -36,7 +36,7 @@ struct Nest {
   int outer_axes = 0;
   Size outer_size = 1;
 
-  Nest(const Grid& grid, bool kept) {
+  [[gnu::noinline]] Nest(const Grid& grid, bool kept) {
     bool has_inner = false;
     for (int a = most_axes - 1; a >= 0; --a) {
       const Axis& axis = grid.axes[a];

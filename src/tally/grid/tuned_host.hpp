@@ -151,7 +151,7 @@ struct GridBox {
 };
 
 template <class Op, class Exec, class Terms, class T>
-void accumulate_on_host(Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out) {
+[[gnu::noinline]] void accumulate_on_host(Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out) {
   using Box = GridBox<Op, Terms, T>;
   using Total = typename Box::Total;
   const Nest kept(grid, true), summed(grid, false);

@@ -149,7 +149,7 @@ struct GridKernel {
 };
 
 template <class Op, bool AlongRows, int Width, class Exec, class Terms, class T>
-void launch_grid(const char* label, Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out,
+[[gnu::noinline]] void launch_grid(const char* label, Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out,
                  bool in_parts = true) {
   using Kernel = GridKernel<Op, Terms, T, AlongRows, Width>;
   using Total = Wide<Op, T>;

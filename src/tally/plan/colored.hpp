@@ -48,7 +48,7 @@ Size busiest_bin(Context<Exec> context, const AnyIndices& indices, int per_eleme
 }
 
 template <class Exec>
-Colouring colour_elements(Context<Exec>& context, const AnyIndices indices, int per_element) {
+[[gnu::noinline]] Colouring colour_elements(Context<Exec>& context, const AnyIndices indices, int per_element) {
   using Memory = typename Exec::memory_space;
   using Ints = Kokkos::View<int*, Kokkos::LayoutLeft, typename Exec::device_type>;
   const auto refuse = [](Size colours) {

@@ -43,7 +43,7 @@ struct CutRuns {
 };
 
 template <class Exec>
-Pieces cut_runs(Context<Exec>& context, const Runs& runs) {
+[[gnu::noinline]] Pieces cut_runs(Context<Exec>& context, const Runs& runs) {
   const Range<Exec> all(context.exec, 0, runs.count);
   std::uint64_t total = 0;
   Kokkos::parallel_scan("tally::plan::count_pieces", all, CutRuns<Exec>{runs, nullptr}, total);

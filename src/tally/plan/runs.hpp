@@ -12,7 +12,7 @@ namespace tally::detail {
 /// bins[r]. Bins ascend. Updates that are out of range are in no run.
 struct Runs {
   Size count = 0;
-  const Position* order = nullptr;
+  Position* order = nullptr;
   const Position* starts = nullptr;
   const Position* bins = nullptr;
 };
@@ -20,7 +20,7 @@ struct Runs {
 /// Sorts bin and position as one key, then finds where the bin changes. It takes the runs from `context`,
 /// and for a while 8 more bytes for each update.
 template <class Exec>
-Runs find_runs(Context<Exec>& context, const AnyIndices indices) {
+[[gnu::noinline]] Runs find_runs(Context<Exec>& context, const AnyIndices indices) {
   require_countable<Position>(context.report->strategy, indices);
   const Exec& exec = context.exec;
   const Size n = indices.count;

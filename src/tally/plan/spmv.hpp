@@ -41,7 +41,7 @@ template <class T, class Exec>
 class SpmvPlan final : public PlanBase<T, Exec> {
   using Word = Wrapping<T>;
   using Device = typename Exec::device_type;
-  using Matrix = KokkosSparse::CrsMatrix<const Word, const int, Device, Kokkos::MemoryUnmanaged, const int>;
+  using Matrix = KokkosSparse::CrsMatrix<Word, int, Device, Kokkos::MemoryUnmanaged, int>;
   template <class U>
   using Column = Kokkos::View<U*, Kokkos::LayoutStride, Device, Kokkos::MemoryUnmanaged>;
 
@@ -57,7 +57,7 @@ class SpmvPlan final : public PlanBase<T, Exec> {
     fill("tally::plan::spmv::ones", context.exec, ones, entries, Word{1});
     matrix_ = Matrix("tally::plan::spmv", static_cast<int>(indices.bins), static_cast<int>(indices.count), entries,
                      typename Matrix::values_type(ones, entries), typename Matrix::row_map_type(starts, indices.bins + 1),
-                     typename Matrix::index_type(reinterpret_cast<const int*>(runs.order), entries));
+                     typename Matrix::index_type(reinterpret_cast<int*>(runs.order), entries));
   }
 
   void apply(const Exec& exec, Array<const T> values, Array<T> out) const override {

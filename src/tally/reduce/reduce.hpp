@@ -32,7 +32,7 @@ Array<typename Values::const_value_type> flattened(const Values& values) {
 /// `result` is in the instance's memory.
 template <class Op, class Strategy, class Exec, class T>
 void reduce_over_ranks(Strategy strategy, const Context<Exec>& context, Array<const T> values, T* result) {
-  const Ranks* ranks = std::is_same_v<Strategy, Exact> && rounds<Op, T> ? nullptr : context.ranks;
+  const Ranks* ranks = sums_exactly<Strategy, Op, T> ? nullptr : context.ranks;
   together(ranks, 1, [&] { run_reduce<Op>(strategy, context, values, result); });
   if (ranks) merge_ranks<Op>(context, result, 1);
 }

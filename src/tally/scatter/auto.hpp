@@ -14,7 +14,7 @@ namespace tally::detail {
 
 /// Returns the name of the strategy that ran.
 template <class Exec, class Source, class Target>
-std::string_view scatter_best(const Context<Exec>& context, const Source& source, const Target& target) {
+[[gnu::noinline]] std::string_view scatter_best(const Context<Exec>& context, const Source& source, const Target& target) {
   if constexpr (!on_host<Exec>) {
     scatter_cached(context, source, target);
     return Cached::name;

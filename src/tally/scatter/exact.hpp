@@ -45,10 +45,12 @@ Size agree(const Ranks& ranks, Survey<T>& survey, Size budget) {
   return -largest[3];
 }
 
-template <class Exec, class Source, class T>
-void scatter_exactly(Context<Exec> context, const Source& source, Array<T> out) {
+/// The two callbacks are the passes over the updates.
+template <class Exec, class T>
+[[gnu::noinline]] void sum_in_planes(Context<Exec> context, Array<T> out, std::type_identity_t<Callback<Survey<T>()>> look,
+   std::type_identity_t<Callback<void(const Context<Exec>&, const DigitTarget<T>&)>> add) {
   Survey<T> survey;
-  together(context.ranks, out.size(), [&] { survey = take_survey(context, source); });
+  together(context.ranks, out.size(), [&] { survey = look(); });
   // The host's tuned paths want a little memory of their own.
   Size budget = (context.available() - (on_host<Exec> ? context.available() / 8 : 0)) / sizeof(std::int64_t);
   if (context.ranks) budget = agree(*context.ranks, survey, budget);
@@ -67,7 +69,7 @@ void scatter_exactly(Context<Exec> context, const Source& source, Array<T> out) 
       words = pass.template take<std::int64_t>(rows * row_words);
       const DigitTarget<T> target{packed(words, part.rows, out.columns), first, digits};
       fill("tally::scatter::exact::clear", context.exec, words, target.span(), std::int64_t{0});
-      if (row_words > 0 && source.size() > 0) scatter_best(pass, source, target);
+      if (row_words > 0) add(pass, target);
     });
     merge_ranks<Sum>(context, words, part.rows * row_words);
     round_planes(context.exec, digits, words, part);
@@ -77,7 +79,9 @@ void scatter_exactly(Context<Exec> context, const Source& source, Array<T> out) 
 template <class Op, class Exec, class Source, class T>
 void run_scatter(Exact, Context<Exec> context, const Source& source, Array<T> out) {
   if constexpr (rounds<Op, T>) {
-    scatter_exactly(context, source, out);
+    sum_in_planes(context, out, [&] { return take_survey(context, source); }, [&](const Context<Exec>& pass, const DigitTarget<T>& target) {
+      if (source.size() > 0) scatter_best(pass, source, target);
+    });
   } else {
     scatter_best(context, source, PlainTarget<Op, T>{out});  // nothing rounds, so any order is exact
   }

@@ -32,7 +32,7 @@ class HostAdder {
 
  public:
   /// `hot` lists rows that only this thread writes.
-  HostAdder(const Target& target, std::vector<Size> hot, double hottest_share) : target_(target) {
+  [[gnu::noinline]] HostAdder(const Target& target, std::vector<Size> hot, double hottest_share) : target_(target) {
     if (drains && !hot.empty()) {
       constexpr double terms_per_drain = 4096;
       hot_ = std::move(hot);
@@ -42,7 +42,7 @@ class HostAdder {
   }
 
   template <class Source>
-  void add(const Source& source, Interval items) {
+  [[gnu::noinline]] void add(const Source& source, Interval items) {
     for (Size begin = items.begin; begin < items.end; begin += host_block) {
       const int count = static_cast<int>(std::min<Size>(host_block, items.end - begin));
       add_block(source, begin, count);

@@ -21,7 +21,7 @@ namespace detail {
 /// Which thread owns a row. Ranges end on multiples of a power of two, so that a small table answers.
 class Ownership {
  public:
-  Ownership(Size rows, const Sample& sample, int threads) {
+  [[gnu::noinline]] Ownership(Size rows, const Sample& sample, int threads) {
     constexpr int table_bits = 12, least_shift = 4;  // the table stays in L1; a range is whole cache lines
     shift_ = std::max(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows))) - table_bits, least_shift);
     owners_.resize((rows >> shift_) + 1);
@@ -173,7 +173,7 @@ class OwnerThread {
 };
 
 template <class Exec, class Index, class T, class Target>
-void scatter_by_owner(Context<Exec> context, const ArraySource<Index, T>& source, const Target& target,
+[[gnu::noinline]] void scatter_by_owner(Context<Exec> context, const ArraySource<Index, T>& source, const Target& target,
                       const Sample& sample, int threads) {
   const Size slots = Size{threads} * threads * mailbox_capacity(threads);
   Index* bins = context.template take<Index>(slots);

@@ -26,9 +26,10 @@ std::size_t private_bins_bytes(const Target& target, int threads) {
   return (threads - 1) * private_copy_stride(target) * sizeof(typename Target::Word);
 }
 
-template <class Exec, class Source, class Target>
-void scatter_privately(Context<Exec> context, const Source& source, const Target& target, const Sample& sample,
-                       int threads) {
+/// add(adder, thread) adds that thread's share of the updates.
+template <class Exec, class Target>
+[[gnu::noinline]] void add_to_copies(Context<Exec> context, const Target& target, const Sample& sample, int threads,
+                   std::type_identity_t<Callback<void(HostAdder<Target>&, int)>> add) {
   using Op = typename Target::Op;
   using Word = typename Target::Word;
   const Size stride = private_copy_stride(target), span = target.span();
@@ -41,7 +42,7 @@ void scatter_privately(Context<Exec> context, const Source& source, const Target
       std::fill_n(mine.out.data, span, Op::template identity<Word>());
     }
     HostAdder<Target> adder(mine, sample.hot, sample.hottest_share);
-    adder.add(source, share(source.size(), thread, threads, host_block));
+    add(adder, thread);
     adder.finish();
   });
   if (threads == 1) return;
@@ -59,6 +60,13 @@ void scatter_privately(Context<Exec> context, const Source& source, const Target
         for (Size i = words.begin; i < words.end; ++i) deliver<Op>(out[i], copy[i]);
       }
     }
+  });
+}
+
+template <class Exec, class Source, class Target>
+void scatter_privately(const Context<Exec>& context, const Source& source, const Target& target, const Sample& sample, int threads) {
+  add_to_copies(context, target, sample, threads, [&](HostAdder<Target>& adder, int thread) {
+    adder.add(source, share(source.size(), thread, threads, host_block));
   });
 }
 

@@ -19,24 +19,10 @@ struct Sample {
   [[nodiscard]] Size quantile(int part, int parts) const { return rows.empty() ? 0 : rows[rows.size() * part / parts]; }
 };
 
-/// Looks at one item in each of a number of equal stretches, at a fixed pseudo-random place in it, so that
-/// no period in the data is followed and the same data always gives the same sample.
-template <class Source, class Target>
-Sample take_sample(const Source& source, const Target& target, int threads) {
-  constexpr Size most = 1024;          // each is a cache miss; this many cost about 0.1 ms
-  constexpr Size stretch_least = 512;  // keeps that cost small beside a short call
+[[gnu::noinline]] inline Sample summarise(const std::vector<Size>& in_order, int threads) {
   constexpr std::size_t times_for_hot = 3;
-  const Size count = std::min(most, source.size() / stretch_least);
   Sample sample;
-  auto sink = [&](Size bin, int c, auto) {
-    if (c == 0 && target.out.has_row(target.row(bin))) sample.rows.push_back(target.row(bin));
-  };
-  for (Size i = 0; i < count; ++i) {
-    const Interval stretch = share(source.size(), i, count);
-    source.visit(stretch.begin + static_cast<Size>((i * 0x9e3779b97f4a7c15U >> 20) % stretch.size()), sink);
-  }
-
-  const std::vector<Size> in_order = sample.rows;
+  sample.rows = in_order;
   const auto size = static_cast<Size>(in_order.size());
   std::sort(sample.rows.begin(), sample.rows.end());
   Size at_home = 0;
@@ -54,6 +40,24 @@ Sample take_sample(const Source& source, const Target& target, int threads) {
   }
   sample.ascending = at_home * 10 > size * 9 && sample.hottest_share * threads < 0.5;
   return sample;
+}
+
+/// Looks at one item in each of a number of equal stretches, at a fixed pseudo-random place in it, so that
+/// no period in the data is followed and the same data always gives the same sample.
+template <class Source, class Target>
+[[gnu::noinline]] Sample take_sample(const Source& source, const Target& target, int threads) {
+  constexpr Size most = 1024;          // each is a cache miss; this many cost about 0.1 ms
+  constexpr Size stretch_least = 512;  // keeps that cost small beside a short call
+  const Size count = std::min(most, source.size() / stretch_least);
+  std::vector<Size> rows;
+  auto sink = [&](Size bin, int c, auto) {
+    if (c == 0 && target.out.has_row(target.row(bin))) rows.push_back(target.row(bin));
+  };
+  for (Size i = 0; i < count; ++i) {
+    const Interval stretch = share(source.size(), i, count);
+    source.visit(stretch.begin + static_cast<Size>((i * 0x9e3779b97f4a7c15U >> 20) % stretch.size()), sink);
+  }
+  return summarise(rows, threads);
 }
 
 }  // namespace tally::detail

@@ -50,6 +50,16 @@ std::size_t input_bytes(const Source& source) {
   }
 }
 
+template <class Op, class Exec, class Source, class T>
+[[gnu::noinline]] Report call_scatter(const Exec& exec, std::string_view strategy, bool exact, const Options& options,
+                                      const Source& source, const Array<T>& out, AddTo<Exec, T> add) {
+  const std::size_t cap = default_cap(input_bytes(source) + out.bytes());
+  return call("tally::scatter", exec, strategy, options, cap, [&](const Context<Exec>& context) {
+    together(context.ranks, out.size(), [&] { check(source, out); });
+    add_over_ranks<Op>(context, exact, source.size(), out, add);
+  });
+}
+
 }  // namespace detail
 
 /// Combines updates into what `out` holds, by Sum, Min or Max. The two forms are
@@ -66,13 +76,10 @@ Report scatter(const Exec& exec, const Indices& indices, const Values& values, c
   detail::require_summable<Op, T>();
   const detail::Array<T> bins = detail::writable<Exec>(out);
   const auto source = detail::make_source<Exec, T>(indices, values, bins.columns);
-  const std::size_t cap = detail::default_cap(detail::input_bytes(source) + bins.bytes());
-  return detail::call("tally::scatter", exec, Strategy::name, options, cap, [&](detail::Context<Exec> context) {
-    detail::together(context.ranks, bins.size(), [&] { detail::check(source, bins); });
-    detail::add_over_ranks<Op, Strategy>(context, source.size(), bins, [&](auto local, detail::Array<T> target) {
-      run_scatter<Op>(strategy, local, source, target);
-    });
-  });
+  return detail::call_scatter<Op>(exec, Strategy::name, detail::sums_exactly<Strategy, Op, T>, options, source, bins,
+                                  [&](const detail::Context<Exec>& context, const detail::Array<T>& target) {
+                                    run_scatter<Op>(strategy, context, source, target);
+                                  });
 }
 
 template <class Exec, class Indices, class Values, class Out, class Strategy = Auto>

@@ -30,10 +30,15 @@ struct ScatterViewUpdates {
   }
 };
 
-template <class Op, class Exec, class Source, class T>
-void run_scatter(ScatterView, Context<Exec> context, const Source& source, Array<T> out) {
+template <class Op, class Exec, class T>
+using KokkosScatter = Kokkos::Experimental::ScatterView<T*, Kokkos::LayoutRight, typename Exec::device_type, ScatterViewOp<Op>>;
+
+/// add(updates) runs the kernel that fills the ScatterView.
+template <class Op, class Exec, class T>
+[[gnu::noinline]] void with_scatter_view(Context<Exec> context, Array<T> out,
+    std::type_identity_t<Callback<void(const ScatterViewUpdates<KokkosScatter<Op, Exec, T>, T>&)>> add) {
   using Device = typename Exec::device_type;
-  using Scatter = Kokkos::Experimental::ScatterView<T*, Kokkos::LayoutRight, Device, ScatterViewOp<Op>>;
+  using Scatter = KokkosScatter<Op, Exec, T>;
   constexpr bool duplicates =
       !std::is_same_v<Scatter, Kokkos::Experimental::ScatterView<T*, Kokkos::LayoutRight, Device, ScatterViewOp<Op>,
                                                                  Kokkos::Experimental::ScatterNonDuplicated>>;
@@ -58,9 +63,16 @@ void run_scatter(ScatterView, Context<Exec> context, const Source& source, Array
     fill("tally::scatter::scatter_view::reset", exec, scatter.subview().data(), copies / sizeof(T),
          Op::template identity<T>());
   }
-  for_updates("tally::scatter::scatter_view", exec, source, ScatterViewUpdates<Scatter, T>{scatter, layout});
+  add({scatter, layout});
   Kokkos::Experimental::contribute(exec, flat, scatter);
   if (staged) deliver_all<Op>("tally::scatter::scatter_view::deliver", exec, out, layout.data);
+}
+
+template <class Op, class Exec, class Source, class T>
+void run_scatter(ScatterView, const Context<Exec>& context, const Source& source, Array<T> out) {
+  with_scatter_view<Op>(context, out, [&](const auto& updates) {
+    for_updates("tally::scatter::scatter_view", context.exec, source, updates);
+  });
 }
 
 }  // namespace tally::detail

@@ -5,6 +5,7 @@
 #include <Kokkos_Core.hpp>
 
 #include "tally/core/array.hpp"
+#include "tally/core/host.hpp"
 
 namespace tally::detail {
 
@@ -72,31 +73,29 @@ struct EmitSource {
   }
 };
 
-/// Runs kernel(visit) in parallel, where visit(sink) feeds the sink some items: one on a GPU, and a
-/// thread's whole share on a host.
-template <class Exec, class Source, class Kernel>
-struct ForUpdates {
+template <class Source, class Kernel>
+struct ForItem {
   Source source;
   Kernel kernel;
-  Size parts;
 
-  KOKKOS_FUNCTION void operator()(Size part) const {
-    const Source local = source;  // stores through the sink cannot alias a local copy
-    const Kernel local_kernel = kernel;
-    local_kernel([&](auto& sink) {
-      if constexpr (on_host<Exec>) {
-        local.visit(share(local.size(), part, parts), sink);
-      } else {
-        local.visit(part, sink);
-      }
-    });
+  KOKKOS_FUNCTION void operator()(Size item) const {
+    kernel([&](auto& sink) { source.visit(item, sink); });
   }
 };
 
+/// Runs kernel(visit) in parallel, where visit(sink) feeds the sink some items: one on a GPU, and a
+/// thread's whole share on a host.
 template <class Exec, class Source, class Kernel>
 void for_updates(const char* label, const Exec& exec, const Source& source, const Kernel& kernel) {
-  const Size parts = on_host<Exec> ? exec.concurrency() : source.size();
-  Kokkos::parallel_for(label, Range<Exec>(exec, 0, parts), ForUpdates<Exec, Source, Kernel>{source, kernel, parts});
+  if constexpr (on_host<Exec>) {
+    const int threads = exec.concurrency();
+    run_tasks(label, exec, threads, [&](int thread) {
+      const Source local = source;  // stores through the sink cannot alias a local copy
+      Kernel{kernel}([&](auto& sink) { local.visit(share(local.size(), thread, threads), sink); });
+    });
+  } else {
+    Kokkos::parallel_for(label, Range<Exec>(exec, 0, source.size()), ForItem<Source, Kernel>{source, kernel});
+  }
 }
 
 }  // namespace tally::detail

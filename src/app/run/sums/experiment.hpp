@@ -1,0 +1,37 @@
+// `kind: reduce`, `grid` and `scatter`.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "app/common/catalog.hpp"
+#include "app/run/engine.hpp"
+#include "app/run/sums/views.hpp"
+
+namespace tally::app {
+
+Catalog sum_catalog();
+std::unique_ptr<Experiment> prepare_sum(const Inputs& inputs);
+Memory sum_memory(const Inputs& inputs);
+
+template <class T>
+class SumExperiment final : public Experiment {
+ public:
+  SumExperiment(const Inputs& inputs, const Part& part);
+  Measurement measure(const Settings& settings) override;
+  /// For any row, whether or not it is in a table.
+  Measurement measure(const SumStrategy<T>& strategy, const Settings& settings);
+
+ private:
+  void verify(const SumStrategy<T>& strategy, const Settings& settings, Measurement& result, const std::function<Report()>& call);
+  std::span<T> read_output();
+
+  Kind kind_;
+  SumViews<T> views_;
+  Reference<T> reference_;
+  std::string input_checksum_;
+  std::vector<T> output_;
+};
+
+}  // namespace tally::app

@@ -1,0 +1,54 @@
+// Compiled once, since the plans of every type share their set-up.
+#include <array>
+#include <memory>
+
+#include "app/run/sums/table.hpp"
+#include "tally/plan/plan.hpp"
+#ifdef TALLY_HAVE_KOKKOS_KERNELS
+#include "tally/plan/colored.hpp"
+#include "tally/plan/spmv.hpp"
+#endif
+
+namespace tally::app {
+namespace {
+
+template <class Tag, class T>
+Call prepare(const Operands<T>& operands, const Options& options) {
+  if (operands.deposit) throw Unsupported("a plan needs an index array, and `fused` has none");
+  Tag tag;
+  if constexpr (requires { tag.updates_per_element; }) tag.updates_per_element = operands.updates_per_element;
+  return with_operation(operands.op, [&]<class Op>(Op) -> Call {
+    const auto build = [&](const auto& indices) {
+      return std::make_shared<ScatterPlan<T, Op>>(Exec{}, column_view(indices), operands.out.rows, tag, options);
+    };
+    return [&operands, plan = std::visit(build, operands.indices)](const Options&) {
+      return plan->add(Exec{}, matrix_view(operands.values), matrix_view(operands.out));
+    };
+  });
+}
+
+}  // namespace
+
+template <class T>
+SumTable<T> plan_strategies() {
+  using enum SumTraits::Trait;
+#ifdef TALLY_HAVE_KOKKOS_KERNELS
+  constexpr auto spmv = prepare<Spmv, T>, colored = prepare<Colored, T>;
+#else
+  constexpr std::nullptr_t spmv = nullptr, colored = nullptr;
+#endif
+  static constexpr std::array<SumStrategy<T>, 4> rows{{
+      {{"sorted", "tally::Sorted", "a plan: updates sorted by bin, then a segmented reduction", plan | reproducible}, prepare<Sorted, T>},
+      {{"sorted_exact", "tally::Exact", "a plan: the same, giving the true sum", plan | exact | reproducible}, prepare<Exact, T>},
+      {{"spmv", "tally::Spmv", "a plan: Kokkos Kernels' sparse matrix-vector product", plan | baseline}, spmv},
+      {{"colored", "tally::Colored", "a plan: elements coloured by Kokkos Kernels, a kernel for each colour", plan}, colored},
+  }};
+  return rows;
+}
+
+template SumTable<float> plan_strategies();
+template SumTable<double> plan_strategies();
+template SumTable<std::int32_t> plan_strategies();
+template SumTable<std::int64_t> plan_strategies();
+
+}  // namespace tally::app

@@ -1,0 +1,98 @@
+// The strategies of the summing kinds behind plain function pointers, so that their kernels are compiled once.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "app/run/device.hpp"
+#include "app/run/sums/functors.hpp"
+#include "tally/core/array.hpp"
+#include "tally/core/operations.hpp"
+
+namespace tally::app {
+
+/// A call's arguments, in device memory.
+template <class T>
+struct Operands {
+  Operation op = Operation::sum;
+  detail::Array<const T> values;  ///< a grid's have no gaps
+  detail::Array<T> out;           ///< nor has its output
+  Probe probe;                    ///< for a function or a deposit
+
+  std::variant<detail::Array<const std::int32_t>, detail::Array<const std::int64_t>> indices;
+  int updates_per_element = 1;
+  std::optional<Deposit<T>> deposit;  ///< takes the place of indices and values
+
+  GridPart grid;
+  std::optional<Function> function;  ///< takes the place of values
+};
+
+using Call = std::function<Report(const Options&)>;
+
+struct SumTraits {
+  enum Trait : unsigned {
+    unsafe = 1,        ///< may lose updates
+    baseline = 2,      ///< someone else's code, with its own rules for NaN and -0
+    plan = 4,          ///< does its set-up in `prepare`
+    exact = 8,         ///< gives the true sum, rounded once
+    reproducible = 16  ///< gives the same bits on every run
+  };
+
+  std::string_view name, tag, summary;
+  unsigned traits;
+
+  [[nodiscard]] bool is(Trait trait) const { return (traits & trait) != 0; }
+};
+
+template <class T>
+struct SumStrategy : SumTraits {
+  /// The call refers to the operands. Null where this build has no Kokkos Kernels.
+  Call (*prepare)(const Operands<T>&, const Options&);
+};
+
+template <class T>
+using SumTable = std::span<const SumStrategy<T>>;
+
+template <class T>
+SumTable<T> reduce_strategies();
+template <class T>
+SumTable<T> grid_strategies();
+template <class T>
+SumTable<T> scatter_strategies();
+template <class T>
+SumTable<T> plan_strategies();
+
+template <class T>
+std::vector<SumStrategy<T>> strategies_of(Kind kind) {
+  const SumTable<T> table = kind == Kind::reduce ? reduce_strategies<T>() : kind == Kind::grid ? grid_strategies<T>() : scatter_strategies<T>();
+  std::vector<SumStrategy<T>> rows(table.begin(), table.end());
+  if (kind == Kind::scatter) std::ranges::copy(plan_strategies<T>(), std::back_inserter(rows));
+  return rows;
+}
+
+/// Calls visitor(Op{}) with the library's tag for the operation.
+template <class Visitor>
+auto with_operation(Operation op, const Visitor& visitor) {
+  return op == Operation::sum ? visitor(Sum{}) : op == Operation::min ? visitor(Min{}) : visitor(Max{});
+}
+
+template <class Data>
+using Strided = Kokkos::View<Data, Kokkos::LayoutStride, Exec::memory_space, Kokkos::MemoryUnmanaged>;
+
+template <class T>
+[[gnu::noinline]] Strided<T*> column_view(const detail::Array<T>& array) {
+  return Strided<T*>(array.data, Kokkos::LayoutStride(array.rows, array.row_stride));
+}
+
+template <class T>
+[[gnu::noinline]] Strided<T**> matrix_view(const detail::Array<T>& array) {
+  return Strided<T**>(array.data, Kokkos::LayoutStride(array.rows, array.row_stride, array.columns, array.column_stride));
+}
+
+}  // namespace tally::app

@@ -1,0 +1,32 @@
+// The ranks of a run. Outside an MPI launcher, or in a build without MPI, there is one.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+#include "app/common/types.hpp"
+
+namespace tally {
+class Ranks;
+}
+
+namespace tally::app::world {
+
+void start(int& argc, char** argv);
+void stop();
+[[noreturn]] void abort(int status);
+
+int rank();
+int size();
+int size_on_this_host();
+/// For Options::ranks. Null where there is one.
+const Ranks* ranks();
+
+// Every rank must make these calls.
+Size largest(Size value);
+void add_up(std::span<Size> values);
+/// Rank 0 is handed each other rank's bytes in turn.
+void send_to_first(std::span<const std::byte> bytes, const std::function<void(std::span<const std::byte>)>& receive);
+
+}  // namespace tally::app::world

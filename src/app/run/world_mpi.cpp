@@ -1,0 +1,78 @@
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <optional>
+#include <vector>
+
+#include "app/run/world.hpp"
+#include "tally/mpi.hpp"
+
+namespace tally::app::world {
+namespace {
+
+struct State {
+  std::optional<Communicator> communicator;
+  int rank = 0, size = 1, size_on_this_host = 1;
+} self;
+
+/// Starting MPI takes a good part of a second, so a run on its own does without.
+bool launched() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMIX_RANK"},
+                             [](const char* name) { return std::getenv(name) != nullptr; });
+}
+
+}  // namespace
+
+void start(int& argc, char** argv) {
+  if (!launched()) return;
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &self.rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &self.size);
+  MPI_Comm host = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  MPI_Comm_size(host, &self.size_on_this_host);
+  MPI_Comm_free(&host);
+  self.communicator.emplace(MPI_COMM_WORLD);
+}
+
+void stop() {
+  if (self.communicator) MPI_Finalize();
+}
+
+void abort(int status) {
+  if (self.size > 1) MPI_Abort(MPI_COMM_WORLD, status);
+  std::_Exit(status);
+}
+
+int rank() { return self.rank; }
+int size() { return self.size; }
+int size_on_this_host() { return self.size_on_this_host; }
+const Ranks* ranks() { return self.communicator && self.size > 1 ? &*self.communicator : nullptr; }
+
+Size largest(Size value) {
+  if (ranks()) ranks()->merge(&value, 1, Ranks::Merge::max_64);
+  return value;
+}
+
+void add_up(std::span<Size> values) {
+  if (ranks()) detail::merge_host<Sum>(*ranks(), values.data(), std::ssize(values));
+}
+
+void send_to_first(std::span<const std::byte> bytes, const std::function<void(std::span<const std::byte>)>& receive) {
+  if (self.rank > 0) {
+    MPI_Send(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+    return;
+  }
+  for (int sender = 1; sender < self.size; ++sender) {
+    MPI_Status status;
+    int count = 0;
+    MPI_Probe(sender, 0, MPI_COMM_WORLD, &status);
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    std::vector<std::byte> received(count);
+    MPI_Recv(received.data(), count, MPI_BYTE, sender, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    receive(received);
+  }
+}
+
+}  // namespace tally::app::world
