@@ -6,7 +6,7 @@ problems:
     values: uniform
   - name: patterns
     type: f64
-    values: [normal, wide, sorted, reversed, ones, few]
+    values: [normal, wide, sorted, reversed, ones, few, zipf]
     strategy: [auto, kokkos]
   - name: payload
     type: [u32, f64]
@@ -15,5 +15,5 @@ problems:
   - name: segments
     type: f64
     values: normal
-    segments: [3, 32, 1000, 2^20]
+    segments: [3, 32, 1000, mixed, 2^20]
     strategy: [auto, bitonic]

@@ -105,6 +105,7 @@ TEST(SortProperty, PartitionWithinTightCaps) {
   }
 }
 
+/// The parameter is the team size; 0 leaves it to the strategy.
 class SortTeams : public testing::TestWithParam<int> {
  protected:
   void SetUp() override {
@@ -144,7 +145,14 @@ TEST_P(SortTeams, Segments) {
   EXPECT_TRUE(sorts("partition", problems_.next(lengths), options_));
 }
 
-INSTANTIATE_TEST_SUITE_P(Of, SortTeams, testing::Values(1, 2, 3, 48), testing::PrintToStringParamName());
+// A team of 48 has enough threads to sort these by counting, and the patterns crowd its cells in every way.
+TEST_P(SortTeams, RangesWithATeamToThemselves) {
+  for (int turn = 0; turn < 2 * pattern_count; ++turn) {
+    EXPECT_TRUE(sorts("bitonic", problems_.next({257, 512}), options_)) << "turn " << turn;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, SortTeams, testing::Values(0, 1, 2, 3, 48), testing::PrintToStringParamName());
 
 // Long enough for several rounds on a GPU, and for `auto` to leave the network.
 TEST(SortLarge, EveryPatternOverSeveralRounds) {

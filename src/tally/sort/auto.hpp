@@ -9,7 +9,7 @@ namespace tally::detail {
 namespace sorting {
 
 /// Up to here the network's extra passes cost a GPU less than partition's launches and its waits for the host.
-inline constexpr Size bitonic_bytes = Size{16} << 20;
+inline constexpr Size bitonic_bytes = Size{8} << 20;
 
 }  // namespace sorting
 

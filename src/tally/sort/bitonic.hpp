@@ -1,9 +1,9 @@
 // A bitonic network (see network.hpp) over the whole array. Steps between far places go through registers,
 // four or five to a kernel; all of a stage's steps that stay within a tile are one kernel in team scratch.
 //
-// Wins: on a GPU up to a few million keys, and wherever no memory is to spare. Its time does not depend on
+// Wins: on a GPU up to about a million keys, and wherever no memory is to spare. Its time does not depend on
 // the keys, it never waits for the host, and equal keys end in the same order on every run.
-// Extra memory: none.
+// Extra memory: none; for segments, a list of them, which a few KiB suffice for.
 #pragma once
 
 #include <string_view>

@@ -3,7 +3,7 @@
 // end of a kernel is the only barrier across teams. As many rounds as there are half-tiles sort any input.
 //
 // Wins: never beyond one tile, since its work is quadratic. It is here to be read.
-// Extra memory: none.
+// Extra memory: none; for segments, as bitonic.hpp.
 #pragma once
 
 #include <string_view>

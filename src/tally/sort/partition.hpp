@@ -1,11 +1,11 @@
 // An in-place sample sort that moves keys in blocks, after IPS4o. A round divides a range into up to 256
 // buckets in four steps, each a header in partition/: sample, classify, route, permute. Buckets that fit are
 // finished in team scratch, or by one thread of a host; the others go into the next round. Unlike IPS4o, it
-// works out every block's move beforehand, so no thread ever waits for another team.
+// works out every block's target beforehand, so that tens of thousands of walkers share no counter.
 //
-// Wins: on a host always, and on a GPU from a few million keys. The host reads the buckets' sizes after each
+// Wins: on a host always, and on a GPU from about a million keys. The host reads the buckets' sizes after each
 // round, so the call waits for its instance.
-// Extra memory: up to the cap; at least 2.8% of the keys and payload on a GPU.
+// Extra memory: up to the cap; at least 1.6% of the keys and payload on a GPU.
 #pragma once
 
 #include <algorithm>
@@ -53,10 +53,10 @@ void run_sort(Partition, Context<Exec> context, const sorting::Records<I>& recor
   using namespace sorting;
   with_rounds(context, records, [&](const auto& rounds) {
     const Interval whole{0, records.size};
+    auto* const place = context.template take<Interval>(1);
     if (records.size > rounds.finisher().longest()) {
       return rounds.sort({whole}, Arena::from(context, bytes_for_rounds(context, rounds, records.size, records.size)));
     }
-    auto* const place = context.template take<Interval>(1);
     const Arena arena = Arena::from(context, rounds.finisher().bytes(1));
     std::vector<Interval> none;
     copy_to_device(context.exec, place, &whole, 1);

@@ -15,9 +15,25 @@ namespace tally::detail::sorting {
 template <class T>
 using WordOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION int leading_zeros(Word word) {
+  return Kokkos::Experimental::countl_zero_builtin(word);
+}
+
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION int trailing_zeros(Word word) {
+  return Kokkos::Experimental::countr_zero_builtin(word);
+}
+
+/// The highest 32 bits.
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t high_word(Word word) {
+  return static_cast<std::uint32_t>(word >> (8 * sizeof(Word) - 32));
+}
+
 /// The smallest b with n <= 2^b.
 KOKKOS_INLINE_FUNCTION int bits_for(Size n) {
-  return n <= 1 ? 0 : 64 - Kokkos::Experimental::countl_zero_builtin(static_cast<std::uint64_t>(n - 1));
+  return n <= 1 ? 0 : 64 - leading_zeros(static_cast<std::uint64_t>(n - 1));
 }
 
 /// A bijection from a key's bits to a code: an unsigned word whose order is the sort's order.
@@ -35,17 +51,40 @@ struct Order {
     return {std::is_floating_point_v<Key>, std::is_signed_v<Key> ? sign : Word{0}};
   }
 
+  /// Inverts all but the sign of a negative word, without a branch that random signs would defeat.
+  KOKKOS_FORCEINLINE_FUNCTION static Word mirror_negative(Word word) {
+    return word ^ (static_cast<Word>(static_cast<std::make_signed_t<Word>>(word) >> (8 * sizeof(Word) - 1)) >> 1);
+  }
+
   // The codes of floats run from -inf to -0, from +0 through +inf and the positive NaNs, and end with the
   // negative NaNs, which are their own codes.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word encode(Word bits) const {
     if (!floating) return bits ^ flip;
-    const Word number = bits < sign ? bits + (infinity + 1) : minus_infinity - bits;
+    const Word number = mirror_negative(bits) + (infinity + 1);
     return bits > minus_infinity ? bits : number;
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word decode(Word code) const {
     if (!floating) return code ^ flip;
-    const Word number = code > infinity ? code - (infinity + 1) : minus_infinity - code;
+    const Word number = mirror_negative(code - (infinity + 1));
     return code > minus_infinity ? code : number;
+  }
+
+  /// Calls body(order) with a copy that the compiler knows to be floating or not, which keeps the branch out of loops.
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void with_kind(const Body& body) const {
+    if (floating) {
+      body(Order{true});
+    } else {
+      body(Order{false, flip});
+    }
+  }
+
+  template <class I, int N>
+  KOKKOS_FORCEINLINE_FUNCTION void encode_all(const I (&items)[N], Word (&codes)[N]) const {
+    with_kind([&](const Order order) {
+      TALLY_UNROLL
+      for (int i = 0; i < N; ++i) codes[i] = order.encode(items[i].key);
+    });
   }
 };
 
@@ -62,6 +101,35 @@ struct Item {
   P payload;
 };
 
+/// Items in scratch or workspace: all the keys, then all the payloads.
+template <class I>
+struct Store {
+  typename I::Key* keys = nullptr;
+  typename I::Payload* payload = nullptr;
+
+  [[nodiscard]] KOKKOS_FUNCTION static constexpr Size bytes(Size count) { return round_up(count, 4) * I::bytes; }
+  [[nodiscard]] KOKKOS_FUNCTION static Store at(std::byte* memory, Size count) {
+    auto* keys = reinterpret_cast<typename I::Key*>(memory);
+    return {keys, reinterpret_cast<typename I::Payload*>(keys + round_up(count, 4))};
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION Store from(Size first) const {
+    return {keys + first, I::has_payload ? payload + first : payload};
+  }
+
+  template <class Index>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I get(Index i) const {
+    I item{keys[i], {}};
+    if constexpr (I::has_payload) item.payload = payload[i];
+    return item;
+  }
+  template <class Index>
+  KOKKOS_FORCEINLINE_FUNCTION void set(Index i, const I& item) const {
+    keys[i] = item.key;
+    if constexpr (I::has_payload) payload[i] = item.payload;
+  }
+};
+
 /// A word through which memory of any type may be read and written.
 template <class Word>
 struct __attribute__((may_alias)) Alias {
@@ -75,6 +143,14 @@ struct Records {
   Alias<typename I::Payload>* payload;
   Size size, key_stride, payload_stride;
   Order<typename I::Key> order;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool contiguous() const {
+    return key_stride == 1 && (!I::has_payload || payload_stride == 1);
+  }
+  /// Only where contiguous.
+  [[nodiscard]] Store<I> as_store() const {
+    return {reinterpret_cast<typename I::Key*>(keys), reinterpret_cast<typename I::Payload*>(payload)};
+  }
 
   /// As stored.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I get(Size i) const {
@@ -91,37 +167,34 @@ struct Records {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I encoded(I item) const { return {order.encode(item.key), item.payload}; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I decoded(I item) const { return {order.decode(item.key), item.payload}; }
 
-  [[nodiscard]] KOKKOS_FUNCTION Records slice(Interval range) const {
+  /// Reads every Step-th item from `first` on. Those from `first + count` on read as the last one before them.
+  template <int Step, int N>
+  KOKKOS_FORCEINLINE_FUNCTION void get_all(I (&items)[N], Size first, int count) const {
+    Records part = from(first);
+    if (count > (N - 1) * Step && contiguous()) {
+      part.key_stride = part.payload_stride = 1;  // known to the compiler, which then computes no addresses
+      TALLY_UNROLL
+      for (int i = 0; i < N; ++i) items[i] = part.get(i * Step);
+    } else {
+      TALLY_UNROLL
+      for (int i = 0; i < N; ++i) items[i] = part.get(static_cast<unsigned>(i * Step < count ? i * Step : count - 1));
+    }
+  }
+
+  /// Every step-th item from `first` on. The size is not kept up.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Records from(Size first, Size step = 1) const {
     Records part = *this;
-    part.keys += range.begin * key_stride;
-    if constexpr (I::has_payload) part.payload += range.begin * payload_stride;
-    part.size = range.size();
+    part.keys += first * key_stride;
+    if constexpr (I::has_payload) part.payload += first * payload_stride;
+    part.key_stride *= step;
+    part.payload_stride *= step;
     return part;
   }
-};
 
-/// Items in scratch or workspace: all the keys, then all the payloads.
-template <class I>
-struct Store {
-  typename I::Key* keys = nullptr;
-  typename I::Payload* payload = nullptr;
-
-  [[nodiscard]] KOKKOS_FUNCTION static constexpr Size bytes(Size count) { return round_up(count, 4) * I::bytes; }
-  [[nodiscard]] KOKKOS_FUNCTION static Store at(std::byte* memory, Size count) {
-    auto* keys = reinterpret_cast<typename I::Key*>(memory);
-    return {keys, reinterpret_cast<typename I::Payload*>(keys + round_up(count, 4))};
-  }
-
-  template <class Index>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I get(Index i) const {
-    I item{keys[i], {}};
-    if constexpr (I::has_payload) item.payload = payload[i];
-    return item;
-  }
-  template <class Index>
-  KOKKOS_FORCEINLINE_FUNCTION void set(Index i, const I& item) const {
-    keys[i] = item.key;
-    if constexpr (I::has_payload) payload[i] = item.payload;
+  [[nodiscard]] KOKKOS_FUNCTION Records slice(Interval range) const {
+    Records part = from(range.begin);
+    part.size = range.size();
+    return part;
   }
 };
 

@@ -1,12 +1,14 @@
 // Sorts the ranges that fit in team scratch, and hands back the rest.
 //
 // The ranges are listed by class. A tile is divided into equal runs of 2^class places, one range to a run,
-// and the network stops at that stage: so a team sorts one range of thousands of keys, or hundreds of three.
+// and the network stops at that stage: so a team sorts hundreds of ranges of three keys at once. A range of
+// hundreds of keys or more has a team to itself, which tries a counting sort first.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
+#include "tally/sort/counting.hpp"
 #include "tally/sort/ranges.hpp"
 #include "tally/sort/tiles.hpp"
 
@@ -17,6 +19,7 @@ struct ShortRangeKernel {
   Records<I> records;
   const ShortRange* list;
   int tile_bits;
+  bool counting;  ///< only where a tile is one range
   /// Where each class begins in the list and in the league. A launch leaves out a class by giving it no teams.
   int first_range[Census::classes + 1], first_team[Census::classes + 1];
 
@@ -30,6 +33,12 @@ struct ShortRangeKernel {
       bits = c;
       first = first_range[c] + ((turn - first_team[c]) << (tile_bits - c));
       end = first_range[c + 1];
+    }
+    if (counting) {
+      const ShortRange range = list[first];
+      CountingSort<I> sorter(team.template scratch<std::byte>(), tile_bits);
+      if (sorter.sort(team, records.slice({range.begin(), range.begin() + range.size()}))) return;
+      team.barrier();
     }
     const Tile<I> tile(team.template scratch<std::byte>(), tile_bits);
     auto* const ranges = team.template scratch<ShortRange>(Tile<I>::bytes(tile_bits));
@@ -60,7 +69,7 @@ class TeamFinisher {
   TeamFinisher(const Context<Exec>& context, const Records<I>& records)
       : context_(context), records_(records), limits_(backend::limits(context.exec)) {
     constexpr int usual = usual_tile_bits<I>;
-    largest_bits_ = tile_bits_within<I>(limits_, usual + 2, sizeof(ShortRange));  // work for a full team
+    largest_bits_ = tile_bits_within<I>(limits_, largest_class, sizeof(ShortRange));
     shared_bits_ = std::min(usual, largest_bits_);
     while (scratch(shared_bits_, Census::smallest_class) > limits_.scratch) --shared_bits_;
   }
@@ -89,7 +98,9 @@ class TeamFinisher {
   }
 
  private:
-  static constexpr Size most_at_once = Size{1} << 28;  // keeps places in the list within an int
+  static constexpr int smallest_counted_class = 9;               // a shorter range cannot keep a warp busy
+  static constexpr int largest_class = I::bytes <= 8 ? 14 : 13;  // the most that a full team holds in registers
+  static constexpr Size most_at_once = Size{1} << 28;            // keeps places in the list within an int
 
   static std::size_t scratch(int tile_bits, int smallest) {
     return Tile<I>::bytes(tile_bits) + (sizeof(ShortRange) << (tile_bits - smallest));
@@ -106,20 +117,37 @@ class TeamFinisher {
       rest.resize(rest.size() + long_count);
       copy_to_host(context_.exec, &rest[rest.size() - long_count], long_list, long_count);
     }
-    for (int bits = largest_bits_; bits > shared_bits_; --bits) launch(census, short_list, bits, bits);
-    launch(census, short_list, shared_bits_, Census::smallest_class);
+    int bits = largest_bits_;
+    for (; bits > shared_bits_ || can_count(bits); --bits) launch(census, short_list, bits, {bits, bits + 1});
+    launch(census, short_list, shared_bits_, {Census::smallest_class, bits + 1});
   }
 
-  /// Sorts the classes from `smallest` to `tile_bits`.
-  void launch(const Census& census, const ShortRange* list, int tile_bits, int smallest) const {
-    ShortRangeKernel<I> kernel{records_, list, tile_bits, {}, {}};
+  /// Enough threads for the counting sort too, where the tile is one range.
+  [[nodiscard]] int team_size(int tile_bits, bool one_range) const {
+    if (!one_range) return tile_team_size<I>(context_, limits_, tile_bits);
+    return team_size_for(context_, limits_, (1 << tile_bits) / CountingSort<I>::per_thread, network_threads<I>);
+  }
+
+  [[nodiscard]] std::size_t counting_scratch(int bits) const {
+    return CountingSort<I>::bytes(bits, team_size(bits, true) / limits_.warp_size);
+  }
+
+  [[nodiscard]] bool can_count(int bits) const {
+    return bits >= smallest_counted_class && team_size(bits, true) * CountingSort<I>::per_thread >= 1 << bits &&
+           counting_scratch(bits) <= limits_.scratch;
+  }
+
+  void launch(const Census& census, const ShortRange* list, int tile_bits, Interval classes) const {
+    const bool counting = classes.begin == tile_bits && can_count(tile_bits);
+    ShortRangeKernel<I> kernel{records_, list, tile_bits, counting, {}, {}};
     for (int c = Census::smallest_class; c < Census::classes; ++c) {
-      const Size teams = c >= smallest && c <= tile_bits ? divide_up(census.count[c], 1 << (tile_bits - c)) : 0;
+      const Size teams = c >= classes.begin && c < classes.end ? divide_up(census.count[c], 1 << (tile_bits - c)) : 0;
       kernel.first_range[c + 1] = kernel.first_range[c] + static_cast<int>(census.count[c]);
       kernel.first_team[c + 1] = kernel.first_team[c] + static_cast<int>(teams);
     }
-    const backend::Shape shape{kernel.first_team[Census::classes], tile_team_size<I>(context_, limits_, tile_bits),
-                               scratch(tile_bits, smallest)};
+    if (kernel.first_team[Census::classes] == 0) return;
+    const backend::Shape shape{kernel.first_team[Census::classes], team_size(tile_bits, counting),
+                               std::max(scratch(tile_bits, classes.begin), counting ? counting_scratch(tile_bits) : 0)};
     backend::launch<network_threads<I>>("tally::sort::short_ranges", context_.exec, shape, kernel);
   }
 

@@ -19,9 +19,6 @@ namespace {
 /// Keys up to this size are restored from a copy on the device; more are generated again, piece by piece.
 constexpr Size most_copied_bytes = Size{1} << 31;
 
-/// Beyond this length the dozen calls of one quadratic case take minutes.
-constexpr Size longest_quadratic = runs_on_host ? Size{1} << 18 : Size{1} << 25;
-
 Size key_bytes(const Inputs& inputs) { return inputs.size * bytes_of(inputs.type); }
 Size copied_bytes(const Inputs& inputs) { return key_bytes(inputs) <= most_copied_bytes ? key_bytes(inputs) : 0; }
 Size payload_bytes(const Inputs& inputs) { return inputs.payload ? inputs.size * bytes_of(Type::i64) : 0; }
@@ -120,7 +117,7 @@ class SortExperiment final : public Experiment {
       // Segments that cost as much as one array of this length.
       double squares = 0;
       for (std::size_t i = 1; i < bounds_.size(); ++i) squares += std::pow(bounds_[i] - bounds_[i - 1], 2);
-      if (std::sqrt(squares) > longest_quadratic) return "quadratic: it would take minutes; name it to run it anyway";
+      if (std::sqrt(squares) > longest_quadratic()) return "quadratic: it would take minutes; name it to run it anyway";
     }
     return {};
   }
@@ -206,6 +203,8 @@ class SortExperiment final : public Experiment {
 };
 
 }  // namespace
+
+Size longest_quadratic() { return runs_on_host ? Size{1} << 18 : Size{1} << 25; }
 
 Catalog sort_catalog() {
   Catalog catalog;

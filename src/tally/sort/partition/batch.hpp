@@ -14,14 +14,8 @@ namespace tally::detail::sorting {
 
 using Slot = std::uint32_t;
 inline constexpr Slot no_slot = ~Slot{0};
-inline constexpr Slot parked_flag = Slot{1} << 31;  ///< marks a source as a place in the park, not a slot
-
-/// Spreads a counter over the word, so that no pattern in the input can line up with samples or cuts.
-KOKKOS_INLINE_FUNCTION std::uint64_t scramble(std::uint64_t x) {
-  x = (x + 1) * 0x9e3779b97f4a7c15;
-  x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93;
-  return x ^ (x >> 32);
-}
+/// In place of a target: the slot holds nothing that has to move; a walker has taken charge of its block.
+inline constexpr Slot vacant = no_slot, claimed = no_slot - 1;
 
 struct Task {
   Interval keys;
@@ -43,13 +37,13 @@ struct Holding {
 struct Bucket {
   Size begin;
   Slot first_slot, placed;
+  Slot parked;  ///< where its block lies for which it has no slot, or no_slot
   std::uint32_t head, loose;
   bool all_equal;
 };
 
 struct Geometry {
   int bucket_bits, block_bits;
-  int cut_bits;  ///< one slot in each 2^cut_bits is a cut
   int tasks, teams;
   Slot slots;
 
@@ -59,11 +53,6 @@ struct Geometry {
   [[nodiscard]] KOKKOS_FUNCTION Size all_buckets() const { return Size{tasks} << bucket_bits; }
   /// A stripe's id is its team's number plus its task's, which leaves some ids unused.
   [[nodiscard]] KOKKOS_FUNCTION Size all_holdings() const { return Size{teams + tasks - 1} << bucket_bits; }
-  [[nodiscard]] KOKKOS_FUNCTION Size cuts() const { return (slots >> cut_bits) + 1; }
-  /// The park has a place for each cut, then one for each bucket's block that does not fit.
-  [[nodiscard]] KOKKOS_FUNCTION Size park_places() const { return cuts() + all_buckets(); }
-  /// The holes are the parked blocks' slots, then the slots left empty at the end of each stripe.
-  [[nodiscard]] KOKKOS_FUNCTION Size all_holes() const { return park_places() + all_holdings(); }
 };
 
 /// All that does not depend on the width of the keys.
@@ -74,21 +63,17 @@ struct Ledger : Geometry {
   Holding* held_before;  ///< the same, summed over the task's earlier stripes
   Bucket* bucket;        ///< by task and bucket
   Interval* unsorted;    ///< by task and bucket: its keys, or nothing where all are equal
-  std::uint8_t* tag;     ///< by slot: its block's bucket; once routed, whether the block has yet to move
-  Slot* source;          ///< by slot: where its new block comes from
-  Slot* hole;            ///< slots whose contents are not needed, or no_slot
+  Slot* target;          ///< by slot: its block's bucket; once routed, the slot where its block belongs
 
-  Ledger(const Geometry& geometry, Arena& arena)
+  Ledger(const Geometry& geometry, Interval* result, Arena& arena)
       : Geometry(geometry),
         task(arena.take<Task>(tasks + 1)),
         written(arena.take<Slot>(teams + tasks)),
         held(arena.take<Holding>(all_holdings())),
         held_before(arena.take<Holding>(all_holdings())),
         bucket(arena.take<Bucket>(all_buckets())),
-        unsorted(arena.take<Interval>(all_buckets())),
-        tag(arena.take<std::uint8_t>(slots)),
-        source(arena.take<Slot>(slots)),
-        hole(arena.take<Slot>(all_holes())) {}
+        unsorted(result),
+        target(arena.take<Slot>(slots)) {}
 
   [[nodiscard]] KOKKOS_FUNCTION int task_of(Slot slot) const {
     int low = 0;
@@ -130,14 +115,14 @@ struct Batch : Ledger {
   Records<I> records;
   typename I::Key* floor;  ///< by task and bucket: the lowest code that belongs in it
   Store<I> loose;          ///< by stripe and bucket: a block's room for the keys that filled no block
-  Store<I> park;           ///< blocks that were moved out of the array
+  Store<I> park;           ///< by task and bucket: room for the block that has no slot
 
-  Batch(const Geometry& geometry, const Records<I>& all, Arena& arena)
-      : Ledger(geometry, arena),
+  Batch(const Geometry& geometry, const Records<I>& all, Interval* result, Arena& arena)
+      : Ledger(geometry, result, arena),
         records(all),
         floor(arena.take<typename I::Key>(all_buckets())),
         loose(take_blocks(arena, all_holdings())),
-        park(take_blocks(arena, park_places())) {}
+        park(take_blocks(arena, all_buckets())) {}
 
  private:
   Store<I> take_blocks(Arena& arena, Size blocks) const {

@@ -1,145 +1,117 @@
-// Step 4: the blocks move to their slots, and the loose keys fill the gaps between them.
+// Step 4: the blocks move to their slots.
 //
-// Filling a hole with the block that belongs there leaves a new hole, and so on: a chain, which shares no
-// slot with any other. So chains need no locks and no waiting. To have many short ones, a random block in every
-// few dozen (a cut) is first parked in the workspace. Only cycles too short to meet a cut then remain, and
-// each of those is turned by its lowest slot. A few lanes share a chain, each moving its own columns of the blocks.
+// A *walker*, a few lanes or one host thread, lifts a block into its registers and leaves the slot vacant. It
+// carries the block to its target, exchanges it for the one there, and goes on until it reaches a vacant slot.
+// One atomic claims a slot and reads its target, so each block is picked up once. A walker waits only for one
+// that has claimed a slot to lift from it: that one is running, and waits for nothing before the slot is vacant.
 #pragma once
 
+#include <algorithm>
+
+#include "tally/backend/memory.hpp"
+#include "tally/backend/unroll.hpp"
+#include "tally/core/teams.hpp"
 #include "tally/sort/partition/batch.hpp"
 
 namespace tally::detail::sorting {
 
-enum class Move { park, chains, cycles, loose };
+template <class I, int BlockBits>
+struct PermuteKernel {
+  static constexpr int block = 1 << BlockBits;
+  static constexpr int most_lanes = 16;  // each access of a walker is 64 or 128 neighbouring bytes
+  static constexpr int threads = 256, teams_per_multiprocessor = 8;  // a full multiprocessor hides the latency
+  Ledger ledger;
+  Records<I> records;
 
-template <class I>
-struct Mover {
-  static constexpr int in_flight_bits = I::bytes == 4 ? 3 : I::bytes == 16 ? 1 : 2;  // 32 bytes or more to a lane
-  static constexpr int in_flight = 1 << in_flight_bits;
-  static constexpr int slots_per_search = 16;  // most slots are in no cycle, so a thread looks at several
-  Batch<I> batch;
-  int lane_bits;
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    constexpr int lanes = Team::warp_size < most_lanes ? Team::warp_size : most_lanes;
+    const int lane = team.lane() % lanes, leader = team.lane() - lane, walkers = team.size() / lanes;
+    const Interval mine = share(ledger.slots, Size{team.league_rank()} * walkers + team.rank() / lanes,
+                                Size{team.league_size()} * walkers);
+    Slot unseen = static_cast<Slot>(mine.begin);  // this walker sees to it that the blocks from here to `end` move
+    const auto end = static_cast<Slot>(mine.end);
 
-  template <class To, class From>
-  KOKKOS_FORCEINLINE_FUNCTION void copy_block(int lane, const To& to, Size to_first, const From& from,
-                                              Size from_first) const {
-    const int lanes = 1 << lane_bits, block = batch.block();
-    for (int column = lane; column < block; column += in_flight * lanes) {
-      I items[in_flight];
-      TALLY_UNROLL
-      for (int i = 0; i < in_flight; ++i) items[i] = from.get(from_first + column + i * lanes);
-      TALLY_UNROLL
-      for (int i = 0; i < in_flight; ++i) to.set(to_first + column + i * lanes, items[i]);
-    }
-  }
+    I carried[block / lanes] = {};
+    bool carrying = false;
+    Size origin = 0;
+    Slot slot = 0, found = vacant;  // where the walker is, and what its claim found there
+    while (team.any(carrying || found < claimed || unseen < end)) {
+      const bool picks_up = found < claimed, lifts = picks_up && !carrying, idle = !picks_up && !carrying;
+      Slot next = picks_up ? found : carrying && found == claimed ? slot : no_slot;
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Size keys_in(Size blocks) const { return blocks << batch.block_bits; }
-
-  KOKKOS_FUNCTION void park(Size place, int lane) const {
-    const Slot slot = batch.hole[place];
-    if (slot == no_slot) return;
-    copy_block(lane, batch.park, keys_in(place), batch.records, batch.origin(batch.task_of(slot)) + keys_in(slot));
-  }
-
-  KOKKOS_FUNCTION void follow_chain(Size hole, int lane) const {
-    Slot slot = batch.hole[hole];
-    if (slot == no_slot) return;
-    const Records<I> records = batch.records;
-    const Size origin = batch.origin(batch.task_of(slot));
-    Slot from = batch.source[slot];
-    while (from < parked_flag) {
-      const Slot after = batch.source[from];  // read first, so that its latency overlaps the block's
-      copy_block(lane, records, origin + keys_in(slot), records, origin + keys_in(from));
-      if (lane == 0) batch.tag[from] = 0;
-      slot = from;
-      from = after;
-    }
-    if (from != no_slot) copy_block(lane, records, origin + keys_in(slot), batch.park, keys_in(from - parked_flag));
-  }
-
-  KOKKOS_FUNCTION void turn_cycles(Size search, int lane) const {
-    const Size end = Kokkos::min<Size>((search + 1) * slots_per_search, batch.slots);
-    for (auto first = static_cast<Slot>(search * slots_per_search); first < end; ++first) {
-      if (batch.tag[first] == 0) continue;
-      Slot slot = batch.source[first];
-      while (slot > first) slot = batch.source[slot];
-      if (slot == first) turn_cycle(first, lane);
-    }
-  }
-
-  KOKKOS_FUNCTION void turn_cycle(Slot first, int lane) const {
-    const Records<I> records = batch.records;
-    const Size origin = batch.origin(batch.task_of(first));
-    const int lanes = 1 << lane_bits;
-    for (int column = lane; column < batch.block(); column += in_flight * lanes) {
-      const auto at = [&](Slot slot, int i) { return origin + keys_in(slot) + column + i * lanes; };
-      I kept[in_flight], items[in_flight];
-      TALLY_UNROLL
-      for (int i = 0; i < in_flight; ++i) kept[i] = records.get(at(first, i));
-      Slot slot = first;
-      for (Slot from = batch.source[slot]; from != first; slot = from, from = batch.source[slot]) {
-        TALLY_UNROLL
-        for (int i = 0; i < in_flight; ++i) items[i] = records.get(at(from, i));
-        TALLY_UNROLL
-        for (int i = 0; i < in_flight; ++i) records.set(at(slot, i), items[i]);
+      const auto unmoved =
+          team.ballot(idle && unseen + lane < end && team.load(&ledger.target[unseen + lane]) < claimed);
+      if (idle && unseen < end) {
+        const int skipped = trailing_zeros(static_cast<std::uint32_t>(unmoved >> leader) | 1U << lanes);
+        if (skipped < lanes) next = unseen + skipped;
+        unseen += skipped < lanes ? skipped + 1 : lanes;
       }
-      TALLY_UNROLL
-      for (int i = 0; i < in_flight; ++i) records.set(at(slot, i), kept[i]);
+
+      // The next slot is claimed first, so that the claim and the block are in flight together.
+      const Slot claim =
+          lane == 0 && next != no_slot ? Kokkos::atomic_fetch_max(&ledger.target[next], claimed) : vacant;
+      if (lifts) origin = ledger.origin(ledger.task_of(slot)) + lane;
+      if (picks_up || (carrying && found == vacant)) {
+        const auto block_at = [&](Slot where) { return records.from(origin + Size{where} * block, lanes); };
+        KOKKOS_IF_ON_HOST((if (claim < claimed) backend::prefetch(block_at(claim).keys);))  // starts the page walk
+        exchange(block_at(slot), carried, carrying, block_at(picks_up ? next : slot));
+        carrying = picks_up;
+      }
+      if (team.any(lifts)) {
+        Kokkos::memory_fence();
+        team.warp_barrier();
+        if (lifts && lane == 0) Kokkos::atomic_max(&ledger.target[slot], vacant);
+      }
+      slot = next;
+      found = team.shuffle(claim, leader);
     }
   }
 
-  /// Places what one stripe kept back of one bucket. A task's first stripe adds the block that did not fit.
-  KOKKOS_FUNCTION void place_loose(Size holding, int lane) const {
-    const Size stripe = holding >> batch.bucket_bits;
-    int task = 0;
-    for (int high = batch.tasks; high - task > 1;) {
-      const int middle = (task + high) / 2;
-      (batch.stripes_of(middle).begin <= stripe ? task : high) = middle;
-    }
-    const Interval stripes = batch.stripes_of(task);
-    if (stripe >= stripes.end) return;
-    const Size index = (Size{task} << batch.bucket_bits) + (holding & (batch.buckets() - 1));
-    const Bucket bucket = batch.bucket[index];
-    const auto place = [&](const Store<I>& store, Size block, Size count, Size before) {
-      for (Size i = lane; i < count; i += Size{1} << lane_bits) {
-        const Size skip = before + i < bucket.head ? 0 : keys_in(bucket.placed);
-        batch.records.set(bucket.begin + before + i + skip, store.get(keys_in(block) + i));
+ private:
+  /// On a GPU the comparison makes the store wait for the load. A store that meets a load of the same line still
+  /// in flight holds up the whole multiprocessor.
+  KOKKOS_FORCEINLINE_FUNCTION static void replace(const Records<I>& place, int i, [[maybe_unused]] const I& old,
+                                                  const I& item) {
+    KOKKOS_IF_ON_DEVICE((if (same(old, item)) return;))
+    place.set(i, item);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static bool same(const I& a, const I& b) {
+    if constexpr (I::has_payload) return ((a.key ^ b.key) | (a.payload ^ b.payload)) == 0;
+    return a.key == b.key;
+  }
+
+  /// A host meanwhile prefetches the next block.
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION static void exchange(const Records<I>& place, I (&carried)[N], bool put,
+                                                   [[maybe_unused]] const Records<I>& next) {
+    constexpr int in_flight = N < 8 ? N : 8;
+    for (int first = 0; first < N; first += in_flight) {
+      KOKKOS_IF_ON_HOST(
+          (backend::prefetch(next.from(first).keys); if (I::has_payload) backend::prefetch(next.from(first).payload);))
+      I taken[in_flight];
+      TALLY_UNROLL_8
+      for (int i = 0; i < in_flight; ++i) taken[i] = place.get(first + i);
+      TALLY_UNROLL_8
+      for (int i = 0; i < in_flight; ++i) {
+        if (put) replace(place, first + i, taken[i], carried[first + i]);
+        carried[first + i] = taken[i];
       }
-    };
-    place(batch.loose, holding, batch.held[holding].loose, batch.held_before[holding].loose);
-    if (stripe == stripes.begin && batch.hole[batch.cuts() + index] != no_slot) {
-      place(batch.park, batch.cuts() + index, batch.block(), bucket.loose);
     }
   }
 };
 
-template <class I, Move What>
-struct MoveKernel {
-  Mover<I> mover;
-
-  KOKKOS_FUNCTION void operator()(Size thread) const {
-    const Size job = thread >> mover.lane_bits;
-    const int lane = static_cast<int>(thread - (job << mover.lane_bits));
-    if constexpr (What == Move::park) mover.park(job, lane);
-    if constexpr (What == Move::chains) mover.follow_chain(job, lane);
-    if constexpr (What == Move::cycles) mover.turn_cycles(job, lane);
-    if constexpr (What == Move::loose) mover.place_loose(job, lane);
-  }
-};
-
-template <Move What, class Exec, class I>
-void move(const char* label, const Exec& exec, const Batch<I>& batch, Size jobs) {
-  const int lane_bits = on_host<Exec> ? 0 : batch.block_bits - Mover<I>::in_flight_bits;
-  using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Size>, Kokkos::Schedule<Kokkos::Dynamic>>;
-  Kokkos::parallel_for(label, Policy(exec, 0, jobs << lane_bits), MoveKernel<I, What>{{batch, lane_bits}});
-}
-
-template <class Exec, class I>
-void permute(const Exec& exec, const Batch<I>& batch) {
-  move<Move::park>("tally::sort::partition::park", exec, batch, batch.park_places());
-  move<Move::chains>("tally::sort::partition::chains", exec, batch, batch.all_holes());
-  move<Move::cycles>("tally::sort::partition::cycles", exec, batch, divide_up(batch.slots, Mover<I>::slots_per_search));
-  move<Move::loose>("tally::sort::partition::loose", exec, batch, batch.all_holdings());
+template <int BlockBits, class Exec, class I>
+void permute(const Context<Exec>& context, const Batch<I>& batch) {
+  using Kernel = PermuteKernel<I, BlockBits>;
+  const backend::Limits limits = backend::limits(context.exec);
+  const int team_size = team_size_for(context, limits, Kernel::threads, Kernel::threads);
+  const Size teams = std::min<Size>(divide_up(batch.slots, Kernel::threads / Kernel::most_lanes),
+                                    resident_teams<Exec>(limits, team_size, Kernel::teams_per_multiprocessor));
+  backend::launch<Kernel::threads, Kernel::teams_per_multiprocessor>("tally::sort::partition::permute", context.exec,
+                                                                     {static_cast<int>(teams), team_size},
+                                                                     Kernel{batch, batch.records});
 }
 
 }  // namespace tally::detail::sorting

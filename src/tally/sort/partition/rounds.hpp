@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "tally/sort/partition/loose.hpp"
 #include "tally/sort/partition/permute.hpp"
 #include "tally/sort/partition/route.hpp"
 #include "tally/sort/partition/sample.hpp"
@@ -21,15 +22,16 @@ class Rounds {
 
   /// The least memory that sorts ranges of up to `longest` keys.
   [[nodiscard]] Size least_bytes(Size longest) const {
-    return bytes({fewest_bucket_bits, block_bits, sparsest_cut_bits, 1, 1, slots_in(longest)});
+    return bytes({fewest_bucket_bits, block_bits, 1, 1, slots_in(longest)});
   }
 
   /// The memory beyond which sorting this many keys gets no faster.
   [[nodiscard]] Size ample_bytes(Size keys) const {
-    const Size buffers = Size{classifier_.teams()} * I::bytes << (classifier_.most_bucket_bits() + block_bits);
-    const int most_buckets = 1 << classifier_.most_bucket_bits();
-    return least_bytes(keys) + keys * I::bytes / 32 + std::min(4 * buffers, keys * I::bytes) +
-           finisher_.bytes(most_buckets);
+    constexpr Size many_tasks = Size{128} << 20;  // a batch of this much bookkeeping fills any device
+    const int bucket_bits = classifier_.most_bucket_bits();
+    const Size buffers = Size{classifier_.teams()} * I::bytes << (bucket_bits + block_bits), data = keys * I::bytes;
+    const Size partitioning = std::min(data / 32, many_tasks) + std::min(4 * buffers, data);
+    return least_bytes(keys) + std::max(partitioning, finisher_.bytes(1 << bucket_bits));
   }
 
   void sort(std::vector<Interval> pending, const Arena& arena) const {
@@ -38,7 +40,10 @@ class Rounds {
       std::vector<Interval> rest;
       for (std::size_t done = 0; done < pending.size();) {
         const Geometry geometry = plan(&pending[done], pending.size() - done, arena.available());
-        partition(geometry, &pending[done], arena, rest);
+        Arena room = arena;
+        auto* const buckets = room.take<Interval>(geometry.all_buckets());
+        partition(geometry, &pending[done], buckets, room);
+        finisher_.finish(Ranges::of(buckets, geometry.all_buckets()), room, rest);
         done += geometry.tasks;
       }
       pending = std::move(rest);
@@ -48,22 +53,22 @@ class Rounds {
  private:
   static constexpr int block_bits = Classifier::block_bits;
   static constexpr int fewest_bucket_bits = 2;  // a frequent key needs a bucket between two others
-  // Parking one block in 128 costs 0.8% of the array. Where there is room, more cuts shorten the longest chain.
-  static constexpr int sparsest_cut_bits = 7, densest_cut_bits = 4;
 
   static Slot slots_in(Size keys) { return static_cast<Slot>(divide_up(keys, Size{1} << block_bits)); }
 
   [[nodiscard]] Size bytes(const Geometry& geometry) const {
     Arena arena;
-    const Batch<I> batch(geometry, records_, arena);
-    return arena.used + finisher_.bytes(batch.all_buckets());
+    auto* const buckets = arena.take<Interval>(geometry.all_buckets());
+    const Size finishing = arena.used + finisher_.bytes(geometry.all_buckets());
+    const Batch<I> batch(geometry, records_, buckets, arena);
+    return std::max(arena.used, finishing);
   }
 
-  /// Takes the fewest rounds whose average bucket is well within a finisher's reach, and divides the work evenly
-  /// among them. It aims lower than it must, because short buckets are cheaper to finish.
+  /// Takes the fewest rounds whose average bucket is within two thirds of a finisher's reach, and divides the work
+  /// evenly among them. It aims lower than it must, because short buckets are cheaper to finish.
   [[nodiscard]] int bucket_bits_for(Size keys) const {
     const int most = classifier_.most_bucket_bits();
-    const Size rounds = divide_up(bits_for(divide_up(5 * keys, 2 * finisher_.longest())), most);
+    const Size rounds = divide_up(bits_for(divide_up(3 * keys, 2 * finisher_.longest())), most);
     const Size wanted = bits_for(divide_up(12 * keys, finisher_.longest()));
     return static_cast<int>(std::clamp<Size>(divide_up(wanted, rounds), fewest_bucket_bits, most));
   }
@@ -75,8 +80,7 @@ class Rounds {
 
   /// The next batch of `count` ranges, the longest first.
   [[nodiscard]] Geometry plan(const Interval* ranges, std::size_t count, Size room) const {
-    Geometry geometry{bucket_bits_for(ranges[0].size()), block_bits, sparsest_cut_bits, 1, 1,
-                      slots_in(ranges[0].size())};
+    Geometry geometry{bucket_bits_for(ranges[0].size()), block_bits, 1, 1, slots_in(ranges[0].size())};
     const int bucket_bits = geometry.bucket_bits;
     // Where room is short, give up teams until a third are left, then buckets, then the other teams.
     const int teams = geometry.teams = teams_for(geometry);
@@ -88,7 +92,9 @@ class Rounds {
         geometry.teams -= static_cast<int>(divide_up(geometry.teams, 16));
       }
     }
-    for (std::size_t i = 1; i < count && bucket_bits_for(ranges[i].size()) + 2 >= bucket_bits; ++i) {
+    for (std::size_t i = 1; i < count; ++i) {
+      const int spare_bits = bucket_bits - bucket_bits_for(ranges[i].size());
+      if (spare_bits < 0 || spare_bits > 2) break;
       Geometry more = geometry;
       ++more.tasks;
       more.slots += slots_in(ranges[i].size());
@@ -96,12 +102,12 @@ class Rounds {
       if (bytes(more) > room) break;
       geometry = more;
     }
-    for (Geometry denser = geometry; --denser.cut_bits >= densest_cut_bits && bytes(denser) <= room;) geometry = denser;
     return geometry;
   }
 
-  void partition(const Geometry& geometry, const Interval* ranges, Arena arena, std::vector<Interval>& rest) const {
-    const Batch<I> batch(geometry, records_, arena);
+  /// Leaves the buckets that still need sorting in `buckets`.
+  void partition(const Geometry& geometry, const Interval* ranges, Interval* buckets, Arena arena) const {
+    const Batch<I> batch(geometry, records_, buckets, arena);
     std::vector<Task> tasks(geometry.tasks + 1);
     for (int t = 0; t < geometry.tasks; ++t) {
       tasks[t].keys = ranges[t];
@@ -111,8 +117,9 @@ class Rounds {
     sample(context_, batch, ranges[0].size());
     classifier_.classify(batch);
     route(context_, batch);
-    permute(context_.exec, batch);
-    finisher_.finish(Ranges::of(batch.unsorted, batch.all_buckets()), arena, rest);
+    park(context_.exec, batch);
+    permute<block_bits>(context_, batch);
+    place_loose(context_.exec, batch);
   }
 
   Context<Exec> context_;

@@ -8,14 +8,6 @@
 
 namespace tally::detail::sorting {
 
-struct ClearRoutes {
-  Ledger ledger;
-  KOKKOS_FUNCTION void operator()(Size i) const {
-    if (i < ledger.slots) ledger.source[i] = no_slot;
-    if (i < ledger.all_holes()) ledger.hole[i] = no_slot;
-  }
-};
-
 /// One team to a task.
 struct MeasureBuckets {
   Ledger ledger;
@@ -58,6 +50,7 @@ struct MeasureBuckets {
       bucket.first_slot = static_cast<Slot>(task.first_slot + first);
       // A bucket that begins within a slot may have room for one whole block less than it has.
       bucket.placed = static_cast<Slot>(Kokkos::clamp<Size>((end >> block_bits) - first, 0, totals[b].blocks));
+      bucket.parked = no_slot;
       bucket.head = static_cast<std::uint32_t>((first << block_bits) - begin);
       bucket.loose = totals[b].loose;
       ledger.unsorted[index] = {bucket.begin, bucket.all_equal ? bucket.begin : task.keys.begin + end};
@@ -67,11 +60,8 @@ struct MeasureBuckets {
 
 /// The teams and stripes are those that classified.
 struct RouteBlocks {
+  static constexpr int in_flight = 4;
   Ledger ledger;
-
-  [[nodiscard]] KOKKOS_FUNCTION bool is_cut(Slot slot) const {
-    return ((scramble(slot >> ledger.cut_bits) ^ slot) & ((Slot{1} << ledger.cut_bits) - 1)) == 0;
-  }
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
@@ -86,26 +76,22 @@ struct RouteBlocks {
         const Bucket& bucket = ledger.bucket[buckets + b];
         next[b] = bucket.first_slot + ledger.held_before[holdings + b].blocks;
         end[b] = bucket.first_slot + bucket.placed;
-        if (first_empty + b < stripe.end_slot) {  // each buffer keeps back less than a block
-          ledger.hole[ledger.park_places() + holdings + b] = first_empty + b;
-          ledger.tag[first_empty + b] = 0;
-        }
       }
       team.barrier();
-      for (Slot slot = stripe.first_slot + team.rank(); slot < first_empty; slot += team.size()) {
-        const int b = ledger.tag[slot];
-        const Slot target = team.fetch_add(&next[b], 1);
-        bool moves = false;
-        if (target >= end[b]) {
-          ledger.hole[ledger.cuts() + buckets + b] = slot;
-        } else if (target != slot && is_cut(slot)) {
-          ledger.hole[slot >> ledger.cut_bits] = slot;
-          ledger.source[target] = parked_flag | slot >> ledger.cut_bits;
-        } else if (target != slot) {
-          ledger.source[target] = slot;
-          moves = true;
+      for (Slot first = stripe.first_slot + team.rank(); first < stripe.end_slot; first += in_flight * team.size()) {
+        Slot bucket[in_flight];
+        TALLY_UNROLL
+        for (int i = 0; i < in_flight; ++i) {
+          const Slot slot = first + i * team.size();
+          bucket[i] = slot < first_empty ? ledger.target[slot] : no_slot;
         }
-        ledger.tag[slot] = moves ? 1 : 0;
+        TALLY_UNROLL
+        for (int i = 0; i < in_flight; ++i) {
+          const Slot slot = first + i * team.size(), b = bucket[i];
+          Slot target = b == no_slot ? slot : team.fetch_add(&next[b], 1);
+          if (b != no_slot && target >= end[b]) target = ledger.bucket[buckets + b].parked = slot;
+          if (slot < stripe.end_slot) ledger.target[slot] = target == slot ? vacant : target;
+        }
       }
       team.barrier();
     }
@@ -117,9 +103,6 @@ void route(const Context<Exec>& context, const Ledger& ledger) {
   constexpr int measuring_threads = 256;  // one to a bucket
   const backend::Limits limits = backend::limits(context.exec);
   const std::size_t buckets = ledger.buckets();
-  Kokkos::parallel_for("tally::sort::partition::clear",
-                       Range<Exec>(context.exec, 0, std::max<Size>(ledger.slots, ledger.all_holes())),
-                       ClearRoutes{ledger});
   backend::launch<measuring_threads>(
       "tally::sort::partition::measure", context.exec,
       {ledger.tasks, team_size_for(context, limits, measuring_threads, measuring_threads), buckets * sizeof(Holding)},

@@ -6,6 +6,13 @@
 
 namespace tally::detail::sorting {
 
+/// Spreads a counter over the word, so that no pattern in the input lines up with the samples.
+KOKKOS_INLINE_FUNCTION std::uint64_t scramble(std::uint64_t x) {
+  x = (x + 1) * 0x9e3779b97f4a7c15;
+  x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93;
+  return x ^ (x >> 32);
+}
+
 template <class Key>
 struct SampleKernel {
   using Sample = Item<Key, NoPayload>;
