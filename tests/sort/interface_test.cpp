@@ -42,13 +42,13 @@ TEST(SortViews, StridedKeysLeaveTheOtherColumn) {
   EXPECT_THROW(run("kokkos", problem), Unsupported);
 
   const auto elements = device_copy<int>({3, 9, 1, 8, 2, 7});
-  sort(Exec{}, column(elements, 0), Bitonic{});
+  tally::sort(Exec{}, column(elements, 0), Bitonic{});
   EXPECT_THAT(host_copy(elements), ElementsAre(1, 9, 2, 8, 3, 7));
 }
 
 TEST(SortViews, OneColumnMayBeThePayloadOfAnother) {
   const auto elements = device_copy<int>({3, 9, 1, 8, 2, 7});
-  sort(Exec{}, column(elements, 0), column(elements, 1));
+  tally::sort(Exec{}, column(elements, 0), column(elements, 1));
   EXPECT_THAT(host_copy(elements), ElementsAre(1, 8, 2, 7, 3, 9));
 }
 
@@ -60,7 +60,7 @@ TEST(SortViews, NarrowPayloadOfAnotherType) {
   std::iota(expected.begin(), expected.end(), 0.0F);
   for (const int team_size : {0, 1}) {
     const auto payload = device_copy(std::vector<float>(keys.begin(), keys.end()));
-    sort(Exec{}, device_copy(keys), payload, Partition{}, {.team_size = team_size});
+    tally::sort(Exec{}, device_copy(keys), payload, Partition{}, {.team_size = team_size});
     EXPECT_TRUE(host_copy(payload) == expected);
   }
 }
@@ -83,8 +83,8 @@ TEST(SortViews, MistakesThrowAndLeaveTheKeys) {
   const auto says = [](const char* text) {
     return testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr(text));
   };
-  EXPECT_THAT([&] { sort(Exec{}, keys, device_copy<int>({1, 2})); }, says("3 keys, but 2 payloads"));
-  EXPECT_THAT([&] { sort(Exec{}, keys, keys); }, says("the payload overlaps the keys"));
+  EXPECT_THAT([&] { tally::sort(Exec{}, keys, device_copy<int>({1, 2})); }, says("3 keys, but 2 payloads"));
+  EXPECT_THAT([&] { tally::sort(Exec{}, keys, keys); }, says("the payload overlaps the keys"));
   EXPECT_THAT([&] { sort_segments(Exec{}, keys, keys, Bitonic{}); }, says("the offsets overlap"));
   EXPECT_THAT([&] { sort_segments(Exec{}, device_copy<int>({0, 3, 4}), keys, Bitonic{}); }, says("offsets 1 and 2"));
   EXPECT_THAT(host_copy(keys), ElementsAre(0, 2, 1));
@@ -96,7 +96,7 @@ TEST(SortViews, AWorkspaceIsAllocatedOnce) {
   Workspace workspace(Exec{});
   const auto allocations = [&] {
     const app::AllocationMeter meter;
-    sort(Exec{}, keys, payload, Partition{}, {.workspace = &workspace});
+    tally::sort(Exec{}, keys, payload, Partition{}, {.workspace = &workspace});
     return meter.allocations();
   };
   EXPECT_GT(allocations(), 0);
