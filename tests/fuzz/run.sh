@@ -1,5 +1,5 @@
 #!/bin/bash
-# Fuzzes every parser with libFuzzer, ASan and UBSan. It needs clang.
+# Fuzzes every parser with libFuzzer, ASan and UBSan. It needs clang: set CXX where that is not clang++.
 #
 #   tests/fuzz/run.sh BUILD_FOLDER [SECONDS_FOR_EACH_PARSER]
 set -euo pipefail
@@ -15,5 +15,5 @@ for seeds in "$here"/seeds/*; do
   mkdir -p "$build/corpus/$parser"
   echo "fuzzing $parser"
   TALLY_PARSER=$parser "$build/bin/fuzz_parser" -max_total_time="${2:-60}" -timeout=5 -malloc_limit_mb=200 -verbosity=0 \
-    -print_final_stats=1 -artifact_prefix="$build/$parser-" "$build/corpus/$parser" "$seeds"
+    -print_funcs=0 -print_final_stats=1 -artifact_prefix="$build/$parser-" "$build/corpus/$parser" "$seeds"
 done
