@@ -22,6 +22,16 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_wide_aligned(const T* address) {
   return reinterpret_cast<std::uintptr_t>(address) % wide_bytes == 0;
 }
 
+/// Loads an element that will be read once.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T load_once(const T* from) {
+#if defined(TALLY_NATIVE_CUDA) && defined(__CUDA_ARCH__)
+  return __ldcs(from);
+#else
+  return *from;
+#endif
+}
+
 /// Loads N elements that will be read once, 16 bytes at a time, from an address aligned to that.
 template <class T, int N>
 KOKKOS_FORCEINLINE_FUNCTION void load_wide(T (&to)[N], const T* from) {

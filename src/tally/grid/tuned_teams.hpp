@@ -7,6 +7,7 @@
 #include "tally/core/team_loops.hpp"
 #include "tally/core/teams.hpp"
 #include "tally/grid/mapping.hpp"
+#include "tally/grid/short_rows.hpp"
 #include "tally/grid/terms.hpp"
 
 namespace tally::detail {
@@ -187,6 +188,9 @@ bool allows_wide_loads(const Grid& grid, const ArrayTerms<T>& terms) {
 template <class Op, class Exec, class Terms, class T>
 void accumulate_in_teams(const Context<Exec>& context, const Grid& grid, const Terms& terms, Array<T> out) {
   const auto launch = [&]<int Width>(std::integral_constant<int, Width>) {
+    if constexpr (Terms::stored) {
+      if (try_short_rows<Op, Width>(context, grid, terms.data, out)) return;
+    }
     if (grid.last().out_step == 0) {
       launch_grid<Op, true, Width>("tally::grid::auto::rows", context, grid, terms, out);
     } else {

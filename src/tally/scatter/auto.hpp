@@ -1,7 +1,7 @@
 // auto: chooses among the tuned paths, within the memory cap.
 //
-// On a GPU that is `cached`, whose warps look at the indices as they read them and so need no sample and no
-// fence. On a host, a sample of the indices and the size of the output decide between `private_bins` and
+// On a GPU that is `cached`, whose teams each sample their own share of the indices, so the host need not
+// wait. On a host, a sample of the indices and the size of the output decide between `private_bins` and
 // `owner`. A functor may be called twice for an item.
 #pragma once
 
@@ -16,6 +16,11 @@ namespace tally::detail {
 template <class Exec, class Source, class Target>
 [[gnu::noinline]] std::string_view scatter_best(const Context<Exec>& context, const Source& source, const Target& target) {
   if constexpr (!on_host<Exec>) {
+    constexpr Size few = 4096;  // even in one bin, their atomics take no longer than setting up a cache
+    if (is_array_source<Source> && source.size() * target.out.columns <= few) {
+      scatter_atomically(context, source, target);
+      return Atomic::name;
+    }
     scatter_cached(context, source, target);
     return Cached::name;
   } else {

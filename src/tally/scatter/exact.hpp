@@ -53,6 +53,7 @@ template <class Exec, class T>
   together(context.ranks, out.size(), [&] { survey = look(); });
   // The host's tuned paths want a little memory of their own.
   Size budget = (context.available() - (on_host<Exec> ? context.available() / 8 : 0)) / sizeof(std::int64_t);
+  if (!on_host<Exec>) budget = std::min(budget, most_cached_words);
   if (context.ranks) budget = agree(*context.ranks, survey, budget);
   const Digits<T> digits(survey);
   const Size row_words = Size{out.columns} * digits.planes();

@@ -102,8 +102,8 @@ class HostAdder {
         for (int j = 0; j < host_block; ++j) gathered[j] = values[j * source.values.row_stride];
         values = gathered;
       }
-      target_.split(*reinterpret_cast<const T(*)[host_block]>(values), Alone{}, [&](Size plane, const Word* words) {
-        Word* out = target_.out.data + plane + target_.out.offset(0, c);
+      target_.split(*reinterpret_cast<const T(*)[host_block]>(values), Alone{}, [&](int plane, const Word* words) {
+        Word* out = target_.out.data + plane * target_.out.size() + target_.out.offset(0, c);
         with_stride(target_.out.row_stride, [&](auto stride) { add_words(block, words, out, stride, plane > 0); });
       });
     }

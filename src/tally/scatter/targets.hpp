@@ -20,10 +20,12 @@ struct PlainTarget {
   [[nodiscard]] KOKKOS_FUNCTION Size row(Size bin) const { return bin; }
   [[nodiscard]] KOKKOS_FUNCTION Size span() const { return out.span(); }
 
-  /// Calls put(offset, Word (&)[N]) with the terms as words, which belong `offset` past their places in `out`.
+  [[nodiscard]] KOKKOS_FUNCTION int planes() const { return 1; }
+
+  /// Calls put(plane, Word (&)[N]) with the terms as words. A plane lies out.size() past the one before.
   template <int N, class Any, class Put>
   KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Any&, const Put& put) const {
-    put(Size{0}, terms);
+    put(0, terms);
   }
 };
 
@@ -38,11 +40,12 @@ struct DigitTarget {
   Digits<T> digits;
 
   [[nodiscard]] KOKKOS_FUNCTION Size row(Size bin) const { return Sum::combine(bin, -first_bin); }
-  [[nodiscard]] KOKKOS_FUNCTION Size span() const { return out.size() * digits.planes(); }
+  [[nodiscard]] KOKKOS_FUNCTION Size span() const { return out.size() * planes(); }
+  [[nodiscard]] KOKKOS_FUNCTION int planes() const { return digits.planes(); }
 
   template <int N, class Any, class Put>
   KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Any& any, const Put& put) const {
-    digits.split(terms, any, [&](int plane, const Word(&words)[N]) { put(plane * out.size(), words); });
+    digits.split(terms, any, put);
   }
 };
 
@@ -58,7 +61,7 @@ KOKKOS_FORCEINLINE_FUNCTION void place_update(const Target& target, Size bin, in
   if (!target.out.has_row(row)) return;
   const T terms[1] = {value};
   target.split(terms, Alone{},
-               [&](Size plane, const auto& words) { put(plane + target.out.offset(row, component), words[0]); });
+               [&](int plane, const auto& words) { put(plane * target.out.size() + target.out.offset(row, component), words[0]); });
 }
 
 }  // namespace tally::detail

@@ -1,13 +1,12 @@
-// The bins that a team of `cached` keeps in scratch. A key is a word's offset in the target.
+// The bins that a team of `cached` keeps in scratch. A key is a word's offset in its plane of the target.
 //
-// Where every key fits, scratch is indexed directly, and spare room holds more copies, so that threads
-// rarely meet even on a hot bin. Otherwise it is a direct-mapped cache: a key takes a free slot, keeps it
-// for as long as it is used again in each round, and goes straight to global memory if another has it.
+// As a window, scratch holds one range of keys and is indexed directly; spare room holds more copies, so that
+// threads rarely meet even on a hot bin. As a table, it holds any keys: for a short while each key takes one of
+// its two slots if that is free, which the hot ones are first to do, and then the table is only looked up.
+// Whatever finds no place goes straight to global memory.
 #pragma once
 
 #include <Kokkos_Core.hpp>
-#include <algorithm>
-#include <bit>
 #include <cstdint>
 
 #include "tally/core/context.hpp"
@@ -15,113 +14,139 @@
 
 namespace tally::detail {
 
-struct CacheShape {
-  bool direct;
-  int slots;
-  int shift;  ///< log2 of the copies where direct, and of the slots where not
+using Key = std::uint32_t;
+inline constexpr Key no_key = ~Key{0};
+/// Keys are 32 bits wide, for speed.
+inline constexpr Size most_cached_words = (Size{1} << 32) - 2;
 
-  /// For `keys` words of `word_bytes`, and a team that will make about `updates` updates.
-  static CacheShape choose(Size keys, Size word_bytes, Size updates, Size scratch_limit) {
-    constexpr Size most_bytes = 200 << 10;    // the rest of a multiprocessor's memory is L1, for loads in flight
-    constexpr Size copies_bytes = 128 << 10;  // more copies would gain less than that L1 is worth
-    constexpr Size most_copies = 128;
-    const auto log2 = [](Size n) { return static_cast<int>(std::bit_width(std::uint64_t(std::max<Size>(n, 1)))) - 1; };
-    const Size bytes = std::min(scratch_limit, most_bytes);
-    if (keys * word_bytes <= bytes) {
-      const Size room = std::min({std::min(bytes, copies_bytes) / word_bytes, updates / 4, keys * most_copies});
-      const int shift = log2(room / keys);
-      return {true, static_cast<int>(keys << shift), shift};
-    }
-    const int shift = std::max(log2(std::min(bytes / (word_bytes + 4), updates)), 1);
-    return {false, 1 << shift, shift};
+KOKKOS_INLINE_FUNCTION int floor_log2(Size n) { return n < 2 ? 0 : Kokkos::bit_width(static_cast<std::uint64_t>(n)) - 1; }
+
+/// What is the same for all teams.
+template <class Word>
+struct CacheRoom {
+  static constexpr int header_bytes = 16;  // for what one thread tells the team
+  static constexpr int banks = 32;         // of scratch
+  Word* global;
+  Key plane_size;
+  int planes;
+  int bytes;        ///< after the header
+  int table_shift;  ///< log2 of a table's slots
+
+  /// The most keys in a window.
+  [[nodiscard]] KOKKOS_FUNCTION int capacity() const { return bytes / int{sizeof(Word)} / banks * banks / planes; }
+
+  /// log2 of the copies in a window of these keys, which will take about this many updates.
+  [[nodiscard]] KOKKOS_FUNCTION int copies_shift(Size keys, Size updates) const {
+    constexpr Size most_copies = 128, updates_per_slot = 4;  // each slot has to be cleared and read
+    return floor_log2(Kokkos::min(most_copies, Kokkos::min<Size>(capacity(), updates / updates_per_slot) / keys));
   }
-
-  [[nodiscard]] std::size_t bytes(Size word_bytes) const { return slots * (word_bytes + (direct ? 0 : 4)); }
 };
 
 template <class Op, class Word, class Team>
 class TeamCache {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION TeamCache(const Team& team, CacheShape shape, Word* global)
-      : team_(team),
-        shape_(shape),
-        global_(global),
-        words_(team.template scratch<Word>()),
-        tags_(team.template scratch<std::uint32_t>(shape.slots * sizeof(Word))),
-        // Each lane has a copy in a bank of its own, and the last lanes of the warps differ too.
-        copy_((team.rank() + (Team::warp_size > 1 ? team.rank() / Team::warp_size : 0)) & ((1 << shape.shift) - 1)) {
-    for (int slot = team.rank(); slot < shape.slots; slot += team.size()) {
-      words_[slot] = Op::template identity<Word>();
-      if (!shape.direct) tags_[slot] = vacant;
-    }
-    team.barrier();
-  }
+  enum class Table { closed, learning, frozen };
+  Table table = Table::closed;
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(Size key, Word word) const {
-    const int slot = shape_.direct ? (static_cast<int>(key) << shape_.shift) + copy_ : claim(key);
-    if (slot >= 0) {
-      update_atomically<Op>(words_ + slot, word, team_);
-    } else {
-      update_atomically<Op>(global_ + key, word);
-    }
-  }
+  KOKKOS_FORCEINLINE_FUNCTION TeamCache(const Team& team, const CacheRoom<Word>& room) : team_(team), room_(room) {}
 
-  /// Called by the whole team between rounds: writes back and frees the slots that saw no second use.
-  KOKKOS_FORCEINLINE_FUNCTION void evict_cold() const {
-    team_.barrier();
-    for (int slot = team_.rank(); slot < shape_.slots; slot += team_.size()) {
-      const std::uint32_t tag = tags_[slot];
-      if (tag == vacant) continue;
-      if ((tag & reused) != 0) {
-        tags_[slot] = tag - reused;
+  KOKKOS_FORCEINLINE_FUNCTION void add(int plane, Key key, Word word) {
+    const Key offset = key - first_;
+    if (offset < keys_) {
+      update_atomically<Op>(words() + staggered(((plane * keys_ + offset) << shift_) + copy_), word, team_);
+    } else if (key != no_key) {
+      key += plane * room_.plane_size;
+      const int slot = table == Table::closed ? -1 : find(key);
+      if (slot >= 0) {
+        update_atomically<Op>(words() + slot, word, team_);
       } else {
-        write_back(tag >> 1, words_[slot]);
-        words_[slot] = Op::template identity<Word>();
-        tags_[slot] = vacant;
+        update_atomically<Op>(room_.global + key, word);
       }
     }
+  }
+
+  // The whole team makes the calls below together.
+
+  KOKKOS_FORCEINLINE_FUNCTION void open_window(Key first, Key keys, Size updates) {
+    first_ = first;
+    keys_ = keys;
+    shift_ = room_.copies_shift(keys, updates);
+    // With a copy for each lane, that is its bank. With fewer, lanes that are 8 or 16 apart get different ones.
+    const int lane = team_.rank() ^ team_.rank() >> 3;
+    copy_ = lane & ((1 << shift_) - 1);
+    stagger_ = 1 << shift_ < room_.banks / 2 ? room_.banks - 1 : 0;
+    const int slots = static_cast<int>(round_up((room_.planes * keys) << shift_, room_.banks));
+    for (int slot = team_.rank(); slot < slots; slot += team_.size()) words()[slot] = Op::template identity<Word>();
     team_.barrier();
   }
 
-  /// Called by the whole team, last.
-  KOKKOS_FORCEINLINE_FUNCTION void flush() const {
+  KOKKOS_FORCEINLINE_FUNCTION void close_window() {
     team_.barrier();
-    const int copies = shape_.direct ? 1 << shape_.shift : 1;
-    for (int i = team_.rank(); i * copies < shape_.slots; i += team_.size()) {
-      auto total = Op::template identity<Wide<Op, Word>>();
-      for (int c = 0; c < copies; ++c) {
-        update<Op, Wide<Op, Word>>(total, words_[i * copies + ((c + i) & (copies - 1))]);  // staggered over the banks
+    const int copies = 1 << shift_;
+    for (int plane = 0; plane < room_.planes; ++plane) {
+      for (Key i = team_.rank(); i < keys_; i += team_.size()) {
+        auto total = Op::template identity<Wide<Op, Word>>();
+        for (int c = 0; c < copies; ++c) {  // each thread starts at another copy, and so in another bank
+          update<Op, Wide<Op, Word>>(total, words()[staggered(((plane * keys_ + i) << shift_) + ((c + i) & (copies - 1)))]);
+        }
+        write_back(plane * room_.plane_size + first_ + i, static_cast<Word>(total));
       }
-      write_back(shape_.direct ? i : tags_[i] >> 1, static_cast<Word>(total));
     }
+    keys_ = 0;
+    team_.barrier();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void open_table() {
+    for (int slot = team_.rank(); slot < slots(); slot += team_.size()) {
+      words()[slot] = Op::template identity<Word>();
+      tags()[slot] = no_key;
+    }
+    table = Table::learning;
+    team_.barrier();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void close_table() {
+    team_.barrier();
+    for (int slot = team_.rank(); slot < slots(); slot += team_.size()) write_back(tags()[slot], words()[slot]);
+    table = Table::closed;
+    team_.barrier();
   }
 
  private:
-  static constexpr std::uint32_t vacant = ~0U, reused = 1;  // a tag is 2 * key, plus `reused`
-
   const Team& team_;
-  CacheShape shape_;
-  Word* global_;
-  Word* words_;
-  std::uint32_t* tags_;
-  int copy_;
+  const CacheRoom<Word>& room_;
+  Key first_ = 0, keys_ = 0, copy_ = 0, stagger_ = 0;
+  int shift_ = 0;
 
-  /// The key's slot, or -1. Neighbouring keys get neighbouring slots, so that write-backs coalesce.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int claim(Size wide_key) const {
-    if (wide_key >= vacant >> 1) return -1;
-    const auto key = static_cast<std::uint32_t>(wide_key);
-    const int slot = static_cast<int>((key + (key >> shape_.shift) * 0x9e3779b1U) & (shape_.slots - 1));
-    std::uint32_t tag = team_.load(tags_ + slot);
-    if (tag == vacant) {
-      tag = team_.compare_exchange(tags_ + slot, vacant, key << 1);
-      if (tag == vacant) return slot;
-    }
-    if (tag == key << 1) team_.compare_exchange(tags_ + slot, tag, tag + reused);
-    return tag >> 1 == key ? slot : -1;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int slots() const { return 1 << room_.table_shift; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* words() const { return team_.template scratch<Word>(room_.header_bytes); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key* tags() const { return reinterpret_cast<Key*>(words() + slots()); }
+  /// Keeps keys with a regular stride out of each other's banks.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key staggered(Key slot) const { return slot ^ (slot / room_.banks & stagger_); }
+
+  /// The slot's key before any claim by this call.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key claim(int slot, Key key) const {
+    const Key tag = team_.load(tags() + slot);
+    return tag == no_key && table == Table::learning ? team_.compare_exchange(tags() + slot, no_key, key) : tag;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void write_back(Size key, Word word) const {
-    if (!is_identity<Op>(word)) update_atomically<Op>(global_ + key, word);
+  /// The key's slot, or -1. Neighbouring keys get neighbouring slots, so that write-backs coalesce.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int find(Key key) const {
+    int slot = static_cast<int>((key + (key >> room_.table_shift) * 0x9e3779b1U) & (slots() - 1));
+    Key tag = claim(slot, key);
+    if (tag != key && tag != no_key) tag = claim(slot ^= slots() / 2, key);
+    if (tag != key) return tag == no_key && table == Table::learning ? slot : -1;
+    if constexpr (rounds<Op, Word> && Team::warp_size > 1) {
+      // A floating-point add in scratch is retried whenever threads meet, so a hot key gets a slot for each lane.
+      const int own = (slot + (team_.lane() + 1) * 389) & (slots() - 1);
+      tag = claim(own, key);
+      if (tag == key || (tag == no_key && table == Table::learning)) return own;
+    }
+    return slot;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void write_back(Key key, Word word) const {
+    if (!is_identity<Op>(word)) update_atomically<Op>(room_.global + key, word);
   }
 };
 

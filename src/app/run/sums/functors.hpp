@@ -19,6 +19,16 @@ struct GridPart {
   int last_axis = axes - 1;  ///< before any components
 };
 
+// Marked const, so that the compiler may share a call between points, as it would share any arithmetic.
+template <class T>
+[[gnu::const, gnu::noinline]] KOKKOS_FUNCTION T cosine(T x) {
+  return Kokkos::cos(x);
+}
+template <class T>
+[[gnu::const, gnu::noinline]] KOKKOS_FUNCTION T sine(T x) {
+  return Kokkos::sin(x);
+}
+
 /// Theta from 0 to pi along the first axis, and phi from pi to 2 pi along the second.
 template <class T>
 struct Angles {
@@ -47,8 +57,8 @@ struct CosPlusSin {
   Probe probe;
 
   KOKKOS_FORCEINLINE_FUNCTION T operator()(Size i, Size j) const {
-    if (probe.rounds > 0) return static_cast<T>(probe(i * angles.columns + j));
-    return Kokkos::cos(angles.theta(i)) + Kokkos::sin(angles.phi(j));
+    const T term = cosine(angles.theta(i)) + sine(angles.phi(j));
+    return probe.rounds > 0 ? static_cast<T>(probe(i * angles.columns + j)) : term;
   }
 };
 
@@ -63,7 +73,7 @@ struct FourProducts {
       return {T(probe(first)), T(probe(first + 1)), T(probe(first + 2)), T(probe(first + 3))};
     }
     const T theta = angles.theta(i), phi = angles.phi(j);
-    const T a = Kokkos::cos(theta), b = Kokkos::sin(theta), c = Kokkos::cos(phi), d = Kokkos::sin(phi);
+    const T a = cosine(theta), b = sine(theta), c = cosine(phi), d = sine(phi);
     return {a * c, a * d, b * c, b * d};
   }
 };

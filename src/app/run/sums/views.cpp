@@ -100,7 +100,7 @@ SumViews<T>::SumViews(const Inputs& inputs, const Part& part) : inputs_(inputs),
   const auto upload_indices = [&]<class Index>(Index) {
     auto* indices = reinterpret_cast<Index*>(indices_.data());
     upload(*inputs.indices, part.items, indices);
-    operands_.indices = detail::packed<const Index>(indices, lengths.indices);
+    operands_.indices = detail::packed<const Index>(indices, part.items.size());
   };
   if (inputs.indices) inputs.index_type == Type::i32 ? upload_indices(std::int32_t{}) : upload_indices(std::int64_t{});
 }

@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+
+# The library's tests go through the driver's tables, so they run every row and compile no kernel twice.
+add_executable(tally_tests main.cpp)
+target_link_libraries(tally_tests PRIVATE tally_run GTest::gmock)
+add_subdirectory(sums)
+add_subdirectory(sort)
+set_target_properties(tally_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+target_compile_options(tally_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+function(add_library_test name threads filter)
+  add_test(NAME library.${name} COMMAND tally_tests --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(library.${name} PROPERTIES ENVIRONMENT
+                       "OMP_NUM_THREADS=${threads};OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive;KOKKOS_DISABLE_WARNINGS=1")
+endfunction()
+
+# Suites named Large need gigabytes, and are run by hand. A team of one tests no barrier, hence 48 threads.
+add_library_test(2_threads 2 -*Large*)
+if(Kokkos_ENABLE_OPENMP AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+  add_library_test(1_thread 1 -*Large*)
+  add_library_test(3_threads 3 -*Large*)
+  add_library_test(48_threads 48 *Teams*:ExactProperty*)
+endif()
+
+add_subdirectory(front)
+add_subdirectory(fuzz)
+add_subdirectory(cli)
+add_subdirectory(project)

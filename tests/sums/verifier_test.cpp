@@ -1,0 +1,150 @@
+// The driver's verification and timing, shown to fail where they should.
+#include "app/run/sums/experiment.hpp"
+#include "app/run/trial.hpp"
+#include "harness.hpp"
+#include "oracle.hpp"
+
+namespace tally::test {
+namespace {
+
+using app::Measurement;
+using app::Status;
+
+class Computed final : public app::Column {
+ public:
+  Computed(Size size, std::function<double(Size)> element) : size_(size), element_(std::move(element)) {}
+  [[nodiscard]] Size size() const override { return size_; }
+  void fill(Size first, app::Span out) const override {
+    std::visit([&]<class T>(std::span<T> span) {
+      for (T& element : span) element = static_cast<T>(element_(first++));
+    }, out);
+  }
+
+ private:
+  Size size_;
+  std::function<double(Size)> element_;
+};
+
+app::SumExperiment<float> scatter_of(Size size, Size bins, const std::function<double(Size)>& value) {
+  app::Inputs inputs;
+  inputs.kind = Kind::scatter;
+  inputs.type = app::Type::f32;
+  inputs.size = size;
+  inputs.bins = bins;
+  inputs.values = std::make_shared<Computed>(size, value);
+  inputs.indices = std::make_shared<Computed>(size, [bins](Size i) { return static_cast<double>(i % bins); });
+  return {inputs, app::Part(inputs)};
+}
+
+double one(Size) { return 1; }
+
+/// `auto`, after `Spoil` has had the operands.
+template <void (*Spoil)(app::Operands<float>&)>
+app::SumStrategy<float> spoilt() {
+  return {{"spoilt", "", "", 0}, [](const app::Operands<float>& operands, const Options&) -> app::Call {
+            return [&](const Options& options) {
+              app::Operands<float> changed = operands;
+              Spoil(changed);
+              return row_named<float>(Kind::scatter, "auto").prepare(changed, options)(options);
+            };
+          }};
+}
+
+void spoil_nothing(app::Operands<float>&) {}
+void drop_all(app::Operands<float>& operands) { std::get<0>(operands.indices).rows = operands.values.rows = 0; }
+void drop_the_last(app::Operands<float>& operands) { std::get<0>(operands.indices).rows = --operands.values.rows; }
+/// With indices 0, 1, 0, 1 and so on, this swaps the two bins.
+void swap_two_bins(app::Operands<float>& operands) {
+  std::vector<std::int32_t> swapped(operands.values.rows);
+  for (std::size_t i = 0; i < swapped.size(); ++i) swapped[i] = 1 - static_cast<std::int32_t>(i % 2);
+  app::to_device<std::int32_t>(const_cast<std::int32_t*>(std::get<0>(operands.indices).data), swapped);
+}
+
+const app::Settings once{.strategy = "", .samples = 1};
+
+TEST(Verifier, PassesARightStrategyAndFailsZeros) {
+  auto experiment = scatter_of(1000, 7, one);
+  EXPECT_EQ(experiment.measure(spoilt<spoil_nothing>(), once).status, Status::pass);
+  EXPECT_EQ(experiment.measure(spoilt<drop_all>(), once).status, Status::fail);
+}
+
+TEST(Verifier, FailsSwappedBinsThatHaveEqualSums) {
+  const Measurement result = scatter_of(1000, 2, one).measure(spoilt<swap_two_bins>(), once);
+  EXPECT_EQ(result.error, 0);
+  EXPECT_EQ(result.status, Status::fail);
+}
+
+TEST(Verifier, TellsOneLostUpdateFromRounding) {
+  auto experiment = scatter_of(20'000'000, 1, one);
+  const Measurement dropping = experiment.measure(spoilt<drop_the_last>(), once);
+  EXPECT_EQ(dropping.status, Status::fail);
+  EXPECT_LT(dropping.error, 1e-6);
+  const Measurement stalling = experiment.measure({.strategy = app::runs_on_host ? "serial" : "atomic", .samples = 1});
+  EXPECT_EQ(stalling.status, Status::inaccurate);
+  EXPECT_NEAR(stalling.error, 1 - 16777216.0 / 20e6, 1e-6);
+}
+
+TEST(Verifier, AnInaccurateAutoFails) {
+  auto experiment = scatter_of(1000, 3, [](Size i) { return 1.0 / static_cast<double>(i + 1); });
+  EXPECT_EQ(experiment.measure({.strategy = "auto", .samples = 1, .tolerance = 1e-30}).status, Status::fail);
+  EXPECT_EQ(experiment.measure({.strategy = "atomic", .samples = 1, .tolerance = 1e-30}).status, Status::inaccurate);
+  EXPECT_EQ(experiment.measure({.strategy = "exact", .samples = 1, .tolerance = 1e-30}).status, Status::pass);
+}
+
+template <class T>
+void expect_reference_agrees_with_mpfr() {
+  std::mt19937_64 random(19);
+  for (const Size outputs : {Size{64}, Size{70000}}) {  // a table for each thread, and one for all
+    std::vector<Size> places;
+    std::vector<T> values, wanted(outputs);
+    for (int output = 0; output < 64; ++output) {
+      const std::vector terms = hard_terms<T>(static_cast<Terms>(output % static_cast<int>(Terms::count)), 1 + output * output, random);
+      wanted[output] = true_sum(terms);
+      values.insert(values.end(), terms.begin(), terms.end());
+      places.resize(values.size(), output);
+    }
+    const app::Reference<T> reference(Operation::sum, outputs,
+        {std::ssize(values), [&](Size, std::span<Size> out) { std::ranges::copy(places, out.begin()); },
+         [&](Size, std::span<T> out) { std::ranges::copy(values, out.begin()); }});
+    EXPECT_EQ(reference.first_difference(wanted), "");
+    wanted[8] = std::nextafter(wanted[8], T{1e9});
+    EXPECT_THAT(reference.first_difference(wanted), HasSubstr("output 8"));
+  }
+}
+
+TEST(Verifier, ItsReferenceAgreesWithMpfr) {
+  expect_reference_agrees_with_mpfr<float>();
+  expect_reference_agrees_with_mpfr<double>();
+}
+
+struct Spin {
+  Vector<double> out;
+  Size turns;
+  KOKKOS_FUNCTION void operator()(int) const {
+    double x = out(0);
+    for (Size i = 0; i < turns; ++i) x = Kokkos::sqrt(x + 2);
+    out(0) = x;
+  }
+};
+
+TEST(Timing, QueuedWorkIsLeftOutAndACallsOwnIsCounted) {
+  const Vector<double> out("out", 1);
+  const auto spin = [&] { Kokkos::parallel_for("test", 1, Spin{out, app::runs_on_host ? 12'000'000 : 1'500'000}); };
+  const auto time = [&](bool in_the_call) {
+    app::Trial trial;
+    trial.restore = [&] {
+ if (!in_the_call) spin();
+ };
+    trial.call = [&](const Options&) {
+ if (in_the_call) spin();
+ return Report{};
+ };
+    trial.verify = [](Measurement&, const auto&) {};
+    trial.fingerprint = [] { return 0; };
+    return std::ranges::min(app::run_trial(trial, {.strategy = "", .samples = 2}).samples_ms);
+  };
+  EXPECT_LT(time(false), time(true) / 10);
+}
+
+}  // namespace
+}  // namespace tally::test
