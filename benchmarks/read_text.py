@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times tally's text readers beside numpy.loadtxt and scipy.io.mmread.
 
-tally's time is a whole `tally check`: starting the program, reading the file and checking every index.
+tally's time is that of `tally check`, which also checks every index, less that of checking a deck with no file.
 The peers' times are the call alone. Each is the best of several, with the file in the page cache.
 """
 
@@ -74,17 +74,25 @@ def best_time(action: Callable[[], object], repeats: int) -> float:
     return min(times)
 
 
+def check_time(tally: str, deck: Path, repeats: int) -> float:
+    return best_time(lambda: subprocess.run([tally, "check", deck], check=True, stdout=subprocess.DEVNULL), repeats)
+
+
 def measure(form: Format, lines: int, tally: str, repeats: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         data, deck = Path(folder, form.file), Path(folder, "deck.yaml")
         with data.open("w") as file:
             file.writelines(text_of(form, lines))
+        deck.write_text("kind: reduce")
+        start_up = check_time(tally, deck, repeats)
         values = f"{{file: {form.file}, column: {form.values}}}" if form.values else "ones"
         deck.write_text(f"kind: scatter\nindices: {{file: {form.file}, column: {form.indices}}}\nvalues: {values}\n")
-        ours = best_time(lambda: subprocess.run([tally, "check", deck], check=True, stdout=subprocess.DEVNULL), repeats)
+        ours = check_time(tally, deck, repeats) - start_up
         theirs = best_time(lambda: form.peer(data), repeats)
         megabytes = data.stat().st_size / 1e6
-    return f"| {form.file} | {lines:,} | {megabytes:.0f} | {ours:.3f} | {form.peer_name} | {theirs:.3f} |"
+    return (
+        f"| {form.file} | {lines:,} | {megabytes:.0f} | {start_up:.3f} | {ours:.3f} | {form.peer_name} | {theirs:.3f} |"
+    )
 
 
 def main() -> None:
@@ -93,7 +101,7 @@ def main() -> None:
     parser.add_argument("--lines", type=int, nargs="+", default=[10**6, 10**7])
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
-    print("| file | lines | MB | tally, s | peer | peer, s |\n|---|---|---|---|---|---|")
+    print("| file | lines | MB | start-up, s | tally, s | peer | peer, s |\n|---|---|---|---|---|---|---|")
     for form in FORMATS:
         for lines in arguments.lines:
             print(measure(form, lines, arguments.tally, arguments.repeats), flush=True)

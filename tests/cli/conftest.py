@@ -45,6 +45,7 @@ class Tally:
 def tally(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OMP_WAIT_POLICY", "passive")  # threads that spin are very slow beside other work
+    monkeypatch.setenv("UCX_MEM_EVENTS", "n")  # Open MPI's UCX can take 0.4 s to hook memory calls at each start
     return Tally()
 
 

@@ -33,6 +33,11 @@ CASES = {
     "aliases": (ALIASES, 2, "aliases expand"),
     "one sweep": (f"{{kind: scatter, size: {HUNDRED}, bins: {HUNDRED}, seed: {HUNDRED}}}", 2, "more than 20000 cases"),
     "many sweeps": (f"defaults: {{kind: sort, size: {HUNDRED}}}\nproblems: {[{}] * 999}", 2, "more than 20000 cases"),
+    "swept list": (
+        f"{{kind: sort, values: {{list: {[1] * 100_000}}}, seed: {HUNDRED}, team_size: {HUNDRED}}}",
+        2,
+        "16.0 MiB",
+    ),
     "memory": ("{kind: scatter, size: 2^44, bins: 4}", 3, "is free"),
     "far index": ("{kind: scatter, indices: {file: far.txt}}", 3, "is free"),
     "long trace": ("{kind: scatter, bins: 9, out_of_range: drop, indices: {file: long.json}}", 3, "is free"),
@@ -61,8 +66,9 @@ def test_refusal_is_cheap(tally, name):
     print(f"{name}: {seconds:.2f} s, {peak / 1e6:.0f} MB")
     assert status == expected_status
     assert cause in message
+    if seconds < 1 and peak < 200e6:  # processor time, which other work on the machine does not stretch
+        return
     _, start_seconds, start_peak, _ = measure(tally, "check", "kind: reduce")
     if start_seconds > 0.3 or start_peak > 100e6:
         pytest.skip("starting this build, with a GPU or a sanitizer, takes much of the allowance")
-    assert seconds < 1  # of processor time, which other work on the machine does not stretch
-    assert peak < 200e6
+    pytest.fail(f"the refusal took {seconds:.2f} s and {peak / 1e6:.0f} MB")

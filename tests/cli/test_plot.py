@@ -12,7 +12,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "src" / "plot"))
 from tally_plot.arrays import draw_arrays
 from tally_plot.main import draw_results
-from tally_plot.text import BadInputError
+from tally_plot.text import BadInputError, factor
 
 
 @pytest.fixture
@@ -68,6 +68,11 @@ def test_a_second_swept_key_splits_the_panel(tally):
     assert [axes.get_xlabel() for axes in draw_results([Path("results.json")], None, "indices").axes] == ["indices"] * 3
     with pytest.raises(BadInputError, match="no problem sweeps 'size'"):
         draw_results([Path("results.json")], None, "size")
+
+
+def test_ticks_show_only_what_differs():
+    labels = ["mesh(cells=8,order=ordered,count=1)", "mesh(cells=8,order=shuffled,count=2)"]
+    assert factor(labels) == ("mesh, cells=8", ["ordered\ncount=1", "shuffled\ncount=2"])
 
 
 def test_arrays(tally):

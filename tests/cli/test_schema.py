@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import jsonschema
@@ -54,10 +55,17 @@ def names(lines):
     return {line.split()[0] for line in lines}
 
 
-def verdicts(tally, schema, deck):
-    Path("deck.yaml").write_text(deck)
-    parsed = subprocess.run([tally.program, "check", "deck.yaml"], capture_output=True).returncode
-    return parsed, jsonschema.Draft202012Validator(schema).is_valid(yaml.safe_load(deck))
+def verdicts(tally, schema, decks):
+    """For each deck, the parser's exit status and whether the schema accepts it."""
+    validator = jsonschema.Draft202012Validator(schema)
+
+    def judge(number, deck):
+        Path(f"{number}.yaml").write_text(deck)
+        parsed = subprocess.run([tally.program, "check", f"{number}.yaml"], capture_output=True).returncode
+        return deck, (parsed, validator.is_valid(yaml.safe_load(deck)))
+
+    with ThreadPoolExecutor(4) as pool:
+        return dict(pool.map(judge, range(len(decks)), decks))
 
 
 def test_the_schema_has_the_parsers_words(schema, listed):
@@ -83,16 +91,18 @@ def test_the_manual_has_the_parsers_words(checkout, schema, listed):
 
 def test_both_accept_and_refuse_the_same_decks(tally, schema):
     Path("a.csv").write_text("a,b\n1,2.5\n")
-    assert [deck for deck in GOOD if verdicts(tally, schema, deck) != (0, True)] == []
-    assert [deck for deck in BAD if verdicts(tally, schema, deck) != (2, False)] == []
+    assert verdicts(tally, schema, GOOD) == dict.fromkeys(GOOD, (0, True))
+    assert verdicts(tally, schema, BAD) == dict.fromkeys(BAD, (2, False))
 
 
 def test_both_tie_each_key_to_the_same_kinds(tally, schema):
     samples = yaml.safe_load("""{op: min, size: 8, dims: [2], keep: [], function: one, bins: 2, indices: zipf,
         index_type: i64, components: 2, out_of_range: drop, fused: false, segments: 2, payload: true}""")
-    for base in {"kind": "reduce"}, {"kind": "grid", "dims": [2]}, {"kind": "scatter", "bins": 2}, {"kind": "sort"}:
-        for key, value in samples.items():
-            assert verdicts(tally, schema, json.dumps(base | {key: value})) in [(0, True), (2, False)], (base, key)
+    bases = {"kind": "reduce"}, {"kind": "grid", "dims": [2]}, {"kind": "scatter", "bins": 2}, {"kind": "sort"}
+    found = verdicts(
+        tally, schema, [json.dumps(base | {key: value}) for base in bases for key, value in samples.items()]
+    )
+    assert {deck: pair for deck, pair in found.items() if pair not in [(0, True), (2, False)]} == {}
 
 
 def test_the_shipped_decks_fit_the_schema(checkout, schema):

@@ -76,6 +76,9 @@ Request parse_command_line(int argc, char** argv, const std::string& version) {
     request.mistake += " (see tally --help)";
   }
   if (!(request.threshold_percent >= 0)) request.mistake = "--threshold takes a percentage of 0 or more";
+  for (std::string* path : {&request.json, &request.csv}) {
+    if (*path == "/dev/stdout") *path = "-";  // it may lead to a file, which must not be replaced under the shell
+  }
   if (request.json == "-" && request.csv == "-") request.mistake = "--json and --csv cannot both go to standard output";
   request.quiet |= request.json == "-" || request.csv == "-";
   return request;

@@ -17,9 +17,9 @@ extern "C" void note_signal(int number) {
   sem_post(&woken);
 }
 
-/// A signal that the parent chose to ignore, as nohup does, stays ignored.
+/// A signal that the parent chose to ignore, as a shell does for a background job, stays ignored.
 void handle_with(void (*handler)(int)) {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+  for (const int number : {SIGINT, SIGTERM, SIGPIPE}) {
     if (std::signal(number, handler) == SIG_IGN) std::signal(number, SIG_IGN);
   }
 }

@@ -6,7 +6,7 @@
 
 namespace tally::app {
 
-/// While this lives, Ctrl-C, SIGTERM, a hang-up or a closed pipe calls `last_words` and then ends the program by that
+/// While this lives, Ctrl-C, SIGTERM or a closed pipe calls `last_words` and then ends the program by that
 /// signal. The call comes from a thread of its own, so it need not wait for a kernel that may run for minutes.
 class SignalWatch {
  public:

@@ -16,7 +16,6 @@ class SliceColumn final : public Column {
         [&](auto other) {
           scan_column<T>(*this, first, std::ssize(other), [&](Size at, std::span<T> values) {
             std::copy(values.begin(), values.end(), other.begin() + (at - first));
-            return true;
           });
         },
         out);

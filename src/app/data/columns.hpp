@@ -27,14 +27,14 @@ ColumnPtr column_of(Size size, Element element) {
   });
 }
 
-/// Calls visit(first, values) on one buffer of the column after another, until it returns false.
+/// Calls visit(first, values) on one buffer of the column after another.
 template <class T, class Visit>
 void scan_column(const Column& column, Size first, Size count, const Visit& visit) {
   std::array<T, buffer_length> buffer;
   for (const Size end = first + count; first < end; first += buffer_length) {
     const std::span<T> values(buffer.data(), std::min(buffer_length, end - first));
     column.fill(first, values);
-    if (!visit(first, values)) return;
+    visit(first, values);
   }
 }
 

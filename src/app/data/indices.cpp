@@ -85,7 +85,6 @@ Size IndexSource::open_stored(Inputs& inputs) const {
   Size largest = -1;
   scan_column<Size>(*inputs.indices, 0, inputs.size, [&](Size, std::span<Size> indices) {
     largest = std::max(largest, *std::max_element(indices.begin(), indices.end()));
-    return true;
   });
   return std::min(largest, limits::count - 1) + 1;
 }
@@ -144,7 +143,6 @@ IndexSource::Strays IndexSource::find_strays(const Inputs& inputs) {
       if ((index < 0 || index >= inputs.bins) && strays.count++ == 0) strays.first = position;
       ++position;
     }
-    return true;
   });
   return strays;
 }

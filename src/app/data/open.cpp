@@ -177,7 +177,6 @@ class Opener {
         previous = offset;
         ++position;
       }
-      return true;
     });
     return offsets;
   }

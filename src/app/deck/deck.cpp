@@ -67,6 +67,13 @@ void drop_rival(DeckNode& keys, std::string_view key) {
   std::erase_if(keys.entries, [&](const Entry& entry) { return entry.key == rival; });
 }
 
+Size written_bytes(const DeckNode& node) {
+  Size bytes = std::ssize(node.text) + 1;
+  for (const NodePtr& item : node.items) bytes += written_bytes(*item);
+  for (const Entry& entry : node.entries) bytes += written_bytes(*entry.value);
+  return bytes;
+}
+
 class Expander {
  public:
   Expander(const Selection& selection, const Catalog& catalog) : only_(selection.only), catalog_(catalog) {
@@ -162,6 +169,11 @@ class Expander {
 
     const bool size_yields = defaults.find("size") && defaults.find("size")->value == size_node(keys);
     for (const NodePtr& point : sweep_points(keys)) {
+      swept_bytes_ += written_bytes(*point);
+      if (swept_bytes_ > limits::swept_bytes) {
+        reject(own.where, "written out, the sweeps come to more than {}; put long lists in a file",
+               byte_text(limits::swept_bytes));
+      }
       Problem& problem = problems_.emplace_back(parse_problem(point, catalog_, deck.parent_path()));
       problem.size_yields = size_yields;
       cases_ += std::ssize(problem.strategies);
@@ -176,7 +188,7 @@ class Expander {
   std::vector<Override> overrides_;
   std::set<std::string> names_;
   std::vector<Problem> problems_;
-  Size cases_ = 0;
+  Size cases_ = 0, swept_bytes_ = 0;
 };
 
 }  // namespace

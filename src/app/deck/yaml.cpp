@@ -13,7 +13,8 @@
 namespace tally::app {
 namespace {
 
-constexpr std::size_t most_keys = 256;  // no map in a deck has a tenth of this; it keeps the search for twins short
+// No valid map comes near these. They keep the search for twins short, and a sweep's copies of a map small.
+constexpr std::size_t most_keys = 40, longest_key = 60;
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
@@ -105,6 +106,7 @@ class TreeBuilder final : public YAML::EventHandler {
       parent.key = nullptr;
     } else {
       if (!child.node->is_scalar()) reject(where, "a key must be a word; text with {{braces}} needs quotes around it");
+      if (child.node->text.size() > longest_key) reject(where, "unknown key {}", quote(child.node->text));
       if (node.find(child.node->text)) reject(where, "the key {} is given twice", quote(child.node->text));
       if (node.entries.size() >= most_keys) reject(where, "a map has more than {} keys", most_keys);
       parent.key = child.node;

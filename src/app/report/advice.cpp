@@ -38,7 +38,6 @@ std::string segment_summary(const Column& offsets) {
       if (position++ > 0) longest = std::max(longest, offset - previous);
       previous = offset;
     }
-    return true;
   });
   return fmt::format("  there are {} segments, the longest of {} keys\n", offsets.size() - 1, longest);
 }

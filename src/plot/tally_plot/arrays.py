@@ -45,7 +45,7 @@ def draw_curve(axes: Axes, values: Array, label: str) -> None:
 def draw_array(figure: Figure, axes: Axes, path: Path) -> None:
     array = read_array(path)
     not_finite = array.size - np.count_nonzero(np.isfinite(array))
-    shape = " x ".join(map(str, array.shape))
+    shape = "shape " + " x ".join(map(str, array.shape))
     axes.set_title(text.title(path.name, shape + (f"; {not_finite} not finite" if not_finite else "")))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     table = array.reshape(-1, array.shape[-1] if array.ndim > 1 else 1)

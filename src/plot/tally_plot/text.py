@@ -1,5 +1,6 @@
 """The user's text, in pictures and in messages."""
 
+import re
 import textwrap
 
 
@@ -20,3 +21,16 @@ def title(*lines: str) -> str:
 def count(value: int) -> str:
     """Large powers of two as a deck writes them."""
     return f"2^{value.bit_length() - 1}" if value >= 2**14 and value.bit_count() == 1 else str(value)
+
+
+def factor(labels: list[str]) -> tuple[str, list[str]]:
+    """What sources such as "mesh(cells=8,order=shuffled)" share, and the rest of each with an option to a line."""
+    if not any(label.endswith(")") for label in labels):
+        return "", [printable(label)[-30:] for label in labels]
+    parts = [re.split(r"[(,]", printable(label).removesuffix(")")) for label in labels]
+    shared = [part for part in parts[0] if all(part in own for own in parts)]
+    rests = [[part for part in own if part not in shared] for own in parts]
+    # A word explains itself; a number needs its option's name.
+    return ", ".join(shared), [
+        "\n".join(re.sub(r"^\w+=(?=\D)", "", part)[-30:] for part in rest) or "default" for rest in rests
+    ]

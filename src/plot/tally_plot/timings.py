@@ -1,6 +1,5 @@
 """Drawing times: lines against a swept key, or bars."""
 
-import itertools
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -17,6 +16,7 @@ from tally_plot.results import Case, Machine
 Style = dict[str, Any]
 
 COLOURS = ["#07b", "#e90", "#0a7", "#c7a", "#5be", "#854", "#84c", "#993", "#d50", "#4cb", "#825", "#888"]
+MARKERS = "s^Dv<>P"
 AUTO: Style = {"color": "black", "marker": "o", "linewidth": 2.4, "zorder": 3}
 FLOOR: Style = {"color": "0.45", "linestyle": "--", "linewidth": 1.2, "label": "memory-bandwidth floor"}
 MARK: Style = {"linestyle": "none", "markersize": 12, "markerfacecolor": "none", "markeredgewidth": 1.6, "zorder": 4}
@@ -25,17 +25,23 @@ MARKS: dict[str, Style] = {
     "inaccurate": {"marker": "o", "color": "red"},
     "racy": {"marker": "s", "color": "red"},
 }
+BAR_LABEL: Style = {"textcoords": "offset points", "va": "center", "bbox": {"color": "white", "pad": 1}}
 MOST_TICKS = 9
 WIDEST_LINEAR_RANGE = 30  # beyond this ratio the shortest bars would vanish
 
 
 def strategy_styles(machines: list[Machine]) -> dict[str, Style]:
     names = dict.fromkeys(case.strategy for machine in machines for case in machine.cases)
-    looks = zip(itertools.cycle(COLOURS), itertools.cycle("s^Dv<>P"))
-    return {
-        name: AUTO if name == "auto" else dict(zip(("color", "marker"), next(looks), strict=True), linewidth=1.4)
-        for name in names
+    styles = {
+        name: {
+            "color": COLOURS[i % len(COLOURS)],
+            "marker": MARKERS[i % len(MARKERS)],
+            "linestyle": "-" if i < len(COLOURS) else ":",
+            "linewidth": 1.4,
+        }
+        for i, name in enumerate(name for name in names if name != "auto")
     }
+    return styles | {"auto": AUTO}
 
 
 def label_log_axis(axis: Axis, times: list[float]) -> None:
@@ -68,11 +74,12 @@ def draw_lines(axes: Axes, panel: Panel, key: str, cases: list[Case], styles: di
     if counts:
         axes.set_xscale("log", base=2)
     ticks = panel.points[:: (len(panel.points) - 1) // MOST_TICKS + 1] if counts else panel.points
-    labels = [text.printable(fact_text(point))[-40:] for point in ticks]
-    slant: Style = {"rotation": 30, "ha": "right"} if len(labels) * max(map(len, labels)) > 45 else {}
+    shared, labels = text.factor([fact_text(point) for point in ticks])
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    slant: Style = {"rotation": 30, "ha": "right"} if len(labels) * longest > 55 else {}
     axes.set_xticks([place[point] for point in ticks], labels, **slant)
     axes.set_xticks([], minor=True)
-    axes.set(xlabel=text.printable(key), ylabel="time (ms)")
+    axes.set(xlabel=text.title(f"{key}: {shared}" if shared else key), ylabel="time (ms)")
     axes.grid(alpha=0.25)
 
 
@@ -86,7 +93,7 @@ def draw_bars(axes: Axes, cases: list[Case], styles: dict[str, Style]) -> None:
         hatch = "///" if remark else None
         axes.barh(row, case.time.median, 0.7, color=styles[case.strategy]["color"], hatch=hatch, edgecolor="white")
         label = f"{float(f'{case.time.median:.3g}'):g} {remark}"
-        axes.annotate(label, (case.time.median, row), (4, 0), textcoords="offset points", color=colour, va="center")
+        axes.annotate(label.strip(), (case.time.median, row), (4, 0), color=colour, **BAR_LABEL)
     if floors := [case.time.floor for case in cases if case.time and case.time.floor]:
         axes.axvline(min(floors), **FLOOR)
     axes.set_yticks(range(len(cases)), [text.printable(case.strategy)[:40] for case in cases])
