@@ -34,6 +34,7 @@ TEST(Delimited, UntidyFilesReadLikeCleanOnes) {
 TEST(Delimited, OneColumnNeedsNoName) {
   EXPECT_THAT(read_column("value\n1,5\n2,25\n", {}), ElementsAre(1.5, 2.25));
   EXPECT_THAT(read_column("1,500\n2,250\n", {.decimal = ','}), ElementsAre(1.5, 2.25));
+  EXPECT_THAT(read_column("1\n2\n\n3\n4\n", {}), ElementsAre(1, 2, 3, 4));
   EXPECT_THAT(read_column("1 2\n3\n4\n", {.skip = 1}), ElementsAre(3, 4));
 }
 

@@ -13,8 +13,9 @@ namespace tally::app {
 template <class T>
 std::optional<T> parse_number(std::string_view text);
 
-/// Reads 1 to 15 digits, which every type that text is parsed as holds exactly, and moves `at` past them.
-inline bool take_digits(const char*& at, const char* end, Size& value) {
+/// Reads 1 to 15 digits, which cannot overflow 64 bits, and moves `at` past them.
+template <class Integer>
+bool take_digits(const char*& at, const char* end, Integer& value) {
   const char* const start = at;
   if (end - at > 15) end = at + 15;
   for (value = 0; at < end && is_digit(*at); ++at) value = value * 10 + (*at - '0');

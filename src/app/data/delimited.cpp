@@ -25,9 +25,6 @@ class CellParser {
 
   template <class T>
   T parse(std::string_view cell, const RowReader& row, std::size_t column) {
-    const char* at = cell.data();
-    if (Size whole = 0; take_digits(at, cell.data() + cell.size(), whole) && at == cell.data() + cell.size())
-      return static_cast<T>(whole);
     auto number = parse_number<T>(cell);
     if (number) {
       note(point_, cell, '.');
@@ -41,6 +38,19 @@ class CellParser {
     note(point_, bare, '.');
     note(comma_, bare, ',');
     return *number;
+  }
+
+  /// Reads a number in C's spelling, and moves `at` past it.
+  template <class T>
+  bool take_plain(const char*& at, const char* end, T& number) {
+    if constexpr (std::is_integral_v<T>) {
+      return take_digits(at, end, number);
+    } else {
+      const char* const start = at;
+      if (!take_real(at, end, number)) return false;
+      note(point_, {start, at}, '.');
+      return true;
+    }
   }
 
   /// Takes in what was seen further down the file.
@@ -94,6 +104,29 @@ class CellParser {
 };
 
 template <class T>
+struct Slot {
+  bool wanted = false;
+  T number = 0;
+};
+
+/// The quick way, for a row as programs write it: no quotes, gaps or padding. Any other is left in `text`.
+template <class T>
+bool take_plain_row(std::string_view& text, char delimiter, CellParser& parser, std::vector<Slot<T>>& slots) {
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  if (at == end || !(is_digit(*at) || *at == '-')) return false;
+  for (Slot<T>& slot : slots) {
+    if (&slot != slots.data() && (at == end || *at++ != delimiter)) return false;
+    const char* const start = at;
+    if (slot.wanted && !parser.take_plain(at, end, slot.number)) return false;
+    // Line ends, blanks, the quote and '#' are the characters up to '#'.
+    while (!slot.wanted && at < end && *at > '#' && *at != delimiter) ++at;
+    if (at == start) return false;
+  }
+  return take_line_end(at, text);
+}
+
+template <class T>
 std::vector<T> read_cells(const Content& content, const TextLayout& layout, std::optional<char> decimal, Size memory) {
   RowReader first_row(content, layout.data, layout.delimiter);
   first_row.next();
@@ -108,7 +141,14 @@ std::vector<T> read_cells(const Content& content, const TextLayout& layout, std:
   };
   const auto parse = [&](std::string_view piece) {
     Part part{{content, layout.delimiter, decimal}, piece.size()};
-    for (RowReader row(content, piece, layout.delimiter); row.next();) {
+    std::vector<Slot<T>> slots(std::max(fewest, most));
+    for (const std::size_t column : layout.columns) slots[column].wanted = true;
+    for (RowReader row(content, piece, layout.delimiter);;) {
+      if (take_plain_row(row.rest(), layout.delimiter, part.parser, slots)) {
+        for (const std::size_t column : layout.columns) part.numbers.push_back(slots[column].number);
+        continue;
+      }
+      if (!row.next()) return part;
       const Names& cells = row.cells();
       if (cells.size() < fewest || filled_width(cells) > most) {
         reject(row.where(), "the row has {} cells, but the first row has {}", cells.size(), most);
@@ -117,7 +157,6 @@ std::vector<T> read_cells(const Content& content, const TextLayout& layout, std:
         part.numbers.push_back(part.parser.template parse<T>(cells[column], row, column));
       }
     }
-    return part;
   };
 
   std::vector<T> numbers;

@@ -151,10 +151,7 @@ class MatrixReader {
       return false;
     if (!header_.pattern && !((header_.dense || take_blanks()) && take_value())) return false;
     take_blanks();
-    if (at < end && *at == '\r') ++at;
-    if (at == end || *at != '\n') return false;
-    text = {at + 1, end};
-    return true;
+    return take_line_end(at, text);
   }
 
   [[nodiscard]] Entry entry_of(const RowReader& row) const {

@@ -133,10 +133,8 @@ class Opener {
     if (function != Function::cos_plus_sin && function != Function::four_products) return;
     const int components = function == Function::four_products ? 4 : 1;
     inputs_.components = problem_.components.value_or(components);
-    const auto& dims = inputs_.dims;
-    if (dims.size() != 2 || dims[0] < 2 || dims[1] < 2 || !is_floating(inputs_.type) ||
-        inputs_.components != components) {
-      reject(problem_.where("function"), "{} needs two axes of at least 2 points, f32 or f64, and 'components: {}'",
+    if (inputs_.dims.size() != 2 || !is_floating(inputs_.type) || inputs_.components != components) {
+      reject(problem_.where("function"), "{} needs two axes, f32 or f64, and 'components: {}'",
              functions()[static_cast<std::size_t>(function)].name, components);
     }
   }

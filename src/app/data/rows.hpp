@@ -11,6 +11,15 @@ namespace tally::app {
 /// Removes the first line from `text` and returns it. LF, CRLF and CR all end a line.
 std::string_view take_line(std::string_view& text);
 
+/// Where `at`, a place in `text`, is an LF or a CRLF, removes all up to the next line.
+inline bool take_line_end(const char* at, std::string_view& text) {
+  const char* const end = text.data() + text.size();
+  if (at < end && *at == '\r') ++at;
+  if (at == end || *at != '\n') return false;
+  text = {at + 1, end};
+  return true;
+}
+
 /// A line that starts with #, % or //. A spreadsheet's #N/A is a cell.
 bool is_comment(std::string_view line);
 
