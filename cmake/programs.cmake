@@ -45,3 +45,12 @@ function(tally_sources_per_type target source)
     target_sources(${target} PRIVATE ${unit})
   endforeach()
 endfunction()
+
+# Lets Open MPI start more ranks than there are cores, and as root, as it must in a container.
+set(tally_mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+                          PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMP_WAIT_POLICY=passive)
+
+function(tally_add_mpi_test name target)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:${target}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT "${tally_mpi_environment};OMP_NUM_THREADS=1")
+endfunction()

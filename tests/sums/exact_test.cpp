@@ -24,7 +24,8 @@ std::vector<T> deal(Case<T>& problem, int kind, int bins, int each, bool shuffle
   std::vector<std::pair<int, T>> updates;
   std::vector<T> wanted;
   for (int bin = 0; bin < bins; ++bin) {
-    const std::vector<T> terms = hard_terms<T>(static_cast<Terms>(kind < kinds ? kind : bin % kinds), 1 + random() % each, random);
+    const std::vector<T> terms =
+        hard_terms<T>(static_cast<Terms>(kind < kinds ? kind : bin % kinds), 1 + random() % each, random);
     wanted.push_back(true_sum(terms));
     problem.out.push_back(terms[0]);
     for (std::size_t i = 1; i < terms.size(); ++i) updates.emplace_back(bin, terms[i]);
@@ -59,7 +60,8 @@ TYPED_TEST(ExactProperty, ReduceAndGridAgreeWithMpfr) {
   for (int kind = 0; kind < kinds; ++kind) {
     for (const int size : {1, 2, 5, 40, 1500, kind % 3 == 0 ? 400000 : 70000}) {  // the most gives 48 threads work
       SCOPED_TRACE(testing::Message() << "kind " << kind << ", " << size << " terms");
-      Case<TypeParam> problem{.kind = Kind::reduce, .values = hard_terms<TypeParam>(static_cast<Terms>(kind), size, random), .out = {0}};
+      Case<TypeParam> problem{
+          .kind = Kind::reduce, .values = hard_terms<TypeParam>(static_cast<Terms>(kind), size, random), .out = {0}};
       const std::vector wanted{true_sum(problem.values)};
       expect_exact(problem, wanted);
       problem.kind = Kind::grid;
@@ -146,7 +148,8 @@ TEST(ExactCases, AFunctorsProductIsRoundedBeforeItIsAdded) {
     wanted.push_back(true_sum(list));
   }
   const Vector<double> out = on_device(start);
-  scatter_add(Exec{}, 5000, EmitProducts{on_device(factors)}, Kokkos::View<double**, Kokkos::LayoutRight>(out.data(), 2, 2), Exact{});
+  scatter_add(Exec{}, 5000, EmitProducts{on_device(factors)},
+              Kokkos::View<double**, Kokkos::LayoutRight>(out.data(), 2, 2), Exact{});
   EXPECT_TRUE(same(on_host(out), wanted));
 }
 

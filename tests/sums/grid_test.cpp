@@ -36,13 +36,15 @@ std::vector<T> fill_in(Case<T>& problem, std::mt19937_64& random) {
       output += rest % grid.extent[a] * stride;
       stride *= grid.extent[a];
     }
-    wanted[output] = combined(problem.op, wanted[output], problem.function ? static_cast<T>(index_sum) : problem.values[i]);
+    wanted[output] =
+        combined(problem.op, wanted[output], problem.function ? static_cast<T>(index_sum) : problem.values[i]);
   }
   return wanted;
 }
 
-const std::vector<std::vector<Size>> shapes{{0, 3},    {1},       {5000},     {1, 1},       {7, 1},      {3, 8200},   {8200, 4},
-                                            {9001, 3}, {130, 260}, {2, 2, 128}, {600, 5, 12}, {9, 31, 64}, {3, 4, 5, 6}};
+const std::vector<std::vector<Size>> shapes{{0, 3},       {1},         {5000},      {1, 1},     {7, 1},
+                                            {3, 8200},    {8200, 4},   {9001, 3},   {130, 260}, {2, 2, 128},
+                                            {600, 5, 12}, {9, 31, 64}, {3, 4, 5, 6}};
 
 template <class T>
 class GridSum : public testing::Test {};
@@ -53,7 +55,9 @@ TYPED_TEST(GridSum, AgreesWithALoopForEverySetOfAxes) {
   for (const auto& dims : shapes) {
     for (unsigned keep = 0; keep < 1U << dims.size(); ++keep) {
       SCOPED_TRACE(testing::PrintToString(dims) + " keep " + std::to_string(keep));
-      Case<TypeParam> problem{.op = static_cast<Operation>(random() % 2 * (1 + random() % 2)), .shift = random() % 4 == 0 ? 1 : 0, .grid = grid_of(dims, keep)};
+      Case<TypeParam> problem{.op = static_cast<Operation>(random() % 2 * (1 + random() % 2)),
+                              .shift = random() % 4 == 0 ? 1 : 0,
+                              .grid = grid_of(dims, keep)};
       if (random() % 3 == 0 && !std::is_same_v<TypeParam, float>) problem.function = app::Function::index_sum;
       const std::vector<TypeParam> wanted = fill_in(problem, random);
       expect_everywhere(problem, wanted);
@@ -79,7 +83,8 @@ struct InTeams {
 };
 
 template <class Op, class Terms, class T>
-void run_grid(InTeams, const detail::Context<Exec>& context, const detail::Grid& grid, const Terms& terms, detail::Array<T> out) {
+void run_grid(InTeams, const detail::Context<Exec>& context, const detail::Grid& grid, const Terms& terms,
+              detail::Array<T> out) {
   detail::accumulate_in_teams<Op>(context, grid, terms, out);
 }
 
@@ -96,7 +101,8 @@ TEST(GridTeams, TheGpuKernelOnAnyBackend) {
         const auto kept = [&](int a) { return (keep >> a & 1) != 0 ? dims[a] : 1; };
         accumulate(Exec{}, {dims[0], dims[1], dims[2]}, Keep{keep}, Three(values.data(), dims[0], dims[1], dims[2]),
                    Three(out.data(), kept(0), kept(1), kept(2)), InTeams{}, {.team_size = team_size});
-        EXPECT_TRUE(same(on_host(out), wanted)) << testing::PrintToString(dims) << " keep " << keep << ", team " << team_size;
+        EXPECT_TRUE(same(on_host(out), wanted))
+            << testing::PrintToString(dims) << " keep " << keep << ", team " << team_size;
       }
     }
   }
@@ -113,13 +119,18 @@ TEST(GridCases, NoTileSkipsWork) {
 TEST(GridCases, WideResults) {
   std::vector<double> wanted;
   for (int j = 0; j < 2374; ++j) wanted.push_back(4 * j + 6);
-  expect_everywhere<double>({.kind = Kind::grid, .out = std::vector<double>(2374), .grid = grid_of({4, 2374}, 2), .function = app::Function::index_sum}, wanted);
+  expect_everywhere<double>({.kind = Kind::grid,
+                             .out = std::vector<double>(2374),
+                             .grid = grid_of({4, 2374}, 2),
+                             .function = app::Function::index_sum},
+                            wanted);
 }
 
 TEST(GridCases, AMiddleAxis) {
   std::vector<std::int32_t> values(24);
   std::iota(values.begin(), values.end(), 0);
-  expect_everywhere<std::int32_t>({.kind = Kind::grid, .values = values, .out = {0, 0, 0}, .grid = grid_of({2, 3, 4}, 2)}, {60, 92, 124});
+  expect_everywhere<std::int32_t>(
+      {.kind = Kind::grid, .values = values, .out = {0, 0, 0}, .grid = grid_of({2, 3, 4}, 2)}, {60, 92, 124});
 }
 
 TEST(GridCases, FourOutputsFromOneEvaluation) {
@@ -133,8 +144,13 @@ TEST(GridCases, FourOutputsFromOneEvaluation) {
       const Size row = i / 4 / columns, column = i / 4 % columns;
       wanted[4 * (keep == 1 ? row : column) + i % 4] += products(row, column)[i % 4];
     }
-    const Case<double> problem{.kind = Kind::grid, .out = std::vector<double>(wanted.size()), .grid = grid, .function = app::Function::four_products};
-    for_rows<double>(Kind::grid, [&](const auto& row) { EXPECT_THAT(run(row, problem), testing::Pointwise(testing::DoubleNear(1e-11), wanted)); });
+    const Case<double> problem{.kind = Kind::grid,
+                               .out = std::vector<double>(wanted.size()),
+                               .grid = grid,
+                               .function = app::Function::four_products};
+    for_rows<double>(Kind::grid, [&](const auto& row) {
+      EXPECT_THAT(run(row, problem), testing::Pointwise(testing::DoubleNear(1e-11), wanted));
+    });
   }
 }
 
@@ -143,7 +159,8 @@ TEST(GridViews, EitherLayoutIntoASliceWithGaps) {
   std::iota(numbers.begin(), numbers.end(), 0);
   const Vector<float> values = on_device(numbers), all = on_device(std::vector<float>(18, 1));
   const Kokkos::View<float***, Kokkos::LayoutLeft> left(values.data(), 2, 3, 4);  // left(i, j, k) = i + 2 j + 6 k
-  const auto slice = Kokkos::subview(Kokkos::View<float***, Kokkos::LayoutRight>(all.data(), 2, 3, 3), Kokkos::ALL, 1, Kokkos::ALL);
+  const auto slice =
+      Kokkos::subview(Kokkos::View<float***, Kokkos::LayoutRight>(all.data(), 2, 3, 3), Kokkos::ALL, 1, Kokkos::ALL);
   accumulate(Exec{}, {2, 3, 4}, keep<0, 1>, left, slice);
   EXPECT_THAT(on_host(all), ElementsAre(1, 1, 1, 37, 45, 53, 1, 1, 1, 1, 1, 1, 41, 49, 57, 1, 1, 1));
 }
@@ -162,8 +179,10 @@ TEST(GridViews, SizeMistakesAreQuoted) {
   const Kokkos::View<float**> values("values", 2, 3);
   const Vector<float> out("out", 3);
   const auto refusal = [](const char* text) { return ThrowsMessage<std::invalid_argument>(HasSubstr(text)); };
-  EXPECT_THAT([&] { accumulate(Exec{}, {2, 3}, keep<0>, values, out); }, refusal("the output is 3, but the kept axes and components make 2"));
-  EXPECT_THAT([&] { accumulate(Exec{}, {2, 4}, keep<1>, values, out); }, refusal("extent 4 in the grid but 3 in the View"));
+  EXPECT_THAT([&] { accumulate(Exec{}, {2, 3}, keep<0>, values, out); },
+              refusal("the output is 3, but the kept axes and components make 2"));
+  EXPECT_THAT([&] { accumulate(Exec{}, {2, 4}, keep<1>, values, out); },
+              refusal("extent 4 in the grid but 3 in the View"));
   EXPECT_THAT([&] { accumulate(Exec{}, {2, 3}, keep<2>, values, out); }, refusal("axis 2 is kept, but the grid has 2"));
 }
 

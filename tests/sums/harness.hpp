@@ -47,7 +47,8 @@ std::vector<T> on_host(const Vector<T>& device) {
 /// Compares bits, so that it tells the zeros apart and finds a NaN equal to itself.
 template <class T>
 testing::AssertionResult same(const std::vector<T>& got, const std::vector<T>& wanted) {
-  if (got.size() != wanted.size()) return testing::AssertionFailure() << got.size() << " outputs, not " << wanted.size();
+  if (got.size() != wanted.size())
+    return testing::AssertionFailure() << got.size() << " outputs, not " << wanted.size();
   for (std::size_t i = 0; i < got.size(); ++i) {
     if (detail::to_bits(got[i]) == detail::to_bits(wanted[i])) continue;
     return testing::AssertionFailure() << "output " << i << " is " << got[i] << ", not " << wanted[i];
@@ -87,7 +88,8 @@ class Bound {
     operands.values = {values_.data() + problem.shift, std::ssize(problem.values) / c, Size{problem.spacing} * c, c, 1};
     operands.out = {out_.data(), std::ssize(problem.out) / c, Size{problem.spacing} * c, c, 1};
     operands.indices = detail::packed<const std::int32_t>(narrow_.data(), std::ssize(problem.indices));
-    if (problem.wide_indices) operands.indices = detail::packed<const std::int64_t>(wide_.data(), std::ssize(problem.indices));
+    if (problem.wide_indices)
+      operands.indices = detail::packed<const std::int64_t>(wide_.data(), std::ssize(problem.indices));
     operands.updates_per_element = problem.updates_per_element;
     operands.grid = problem.grid;
     operands.function = problem.function;
@@ -104,7 +106,9 @@ class Bound {
   app::Operands<T> operands;
 
  private:
-  [[nodiscard]] Size place(Size i) const { return i / problem_.components * problem_.components * problem_.spacing + i % problem_.components; }
+  [[nodiscard]] Size place(Size i) const {
+    return i / problem_.components * problem_.components * problem_.spacing + i % problem_.components;
+  }
 
   [[nodiscard]] std::vector<T> spread(const std::vector<T>& packed, int shift) const {
     std::vector<T> all(packed.size() * problem_.spacing + shift + 1, 77);
@@ -147,7 +151,10 @@ void for_rows(Kind kind, const Test& test, unsigned without = 0) {
     try {
       test(row);
     } catch (const Unsupported& error) {
-      EXPECT_THAT(error.what(), testing::ContainsRegex("host backends only|only sums|bytes of team scratch|colours or more|`fused` has none|serves one rank"));
+      EXPECT_THAT(
+          error.what(),
+          testing::ContainsRegex(
+              "host backends only|only sums|bytes of team scratch|colours or more|`fused` has none|serves one rank"));
     }
   }
 }

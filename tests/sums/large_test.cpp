@@ -33,9 +33,10 @@ void expect_total(const Vector<T>& values, T wanted, const std::vector<std::stri
 }
 
 TEST(SumsLarge, NoByteOffsetWrapsAt4GiB) {
-  expect_total<std::int32_t>(filled((Size{1} << 30) + 1, 0, 7), 7,
-                             {"serial", "atomic", "scatter_view", "team_scratch", "cached", "private_bins", "owner", "team_atomic",
-                              "team_tree", "parallel_reduce", "kokkos_kernels", "team_reduce", "sorted", "exact", "auto"});
+  expect_total<std::int32_t>(
+      filled((Size{1} << 30) + 1, 0, 7), 7,
+      {"serial", "atomic", "scatter_view", "team_scratch", "cached", "private_bins", "owner", "team_atomic",
+       "team_tree", "parallel_reduce", "kokkos_kernels", "team_reduce", "sorted", "exact", "auto"});
 }
 
 TEST(SumsLarge, MoreThan2To31TermsInOneBin) {

@@ -31,7 +31,9 @@ std::vector<T> hard_terms(Terms kind, std::size_t count, std::mt19937_64& random
   constexpr int lowest = Limits::min_exponent - Limits::digits, highest = Limits::max_exponent;
   const auto between = [&](int low, int high) { return std::uniform_int_distribution(low, high)(random); };
   const auto sign = [&] { return static_cast<T>(random() % 2 == 0 ? 1 : -1); };
-  const auto below = [&](int exponent) { return sign() * std::ldexp(std::uniform_real_distribution<T>(0.5, 0.999)(random), exponent); };
+  const auto below = [&](int exponent) {
+    return sign() * std::ldexp(std::uniform_real_distribution<T>(0.5, 0.999)(random), exponent);
+  };
   const int scale = between(lowest + 2 * Limits::digits, highest - 20);
   std::vector<T> terms;
   while (terms.size() < count) {
@@ -60,7 +62,8 @@ std::vector<T> hard_terms(Terms kind, std::size_t count, std::mt19937_64& random
   // Half a unit in the last place, then a nudge up, down or not at all.
   const T nudge = static_cast<T>(between(-1, 1)) * Limits::denorm_min(), base = below(scale);
   if (kind == Terms::tie) terms.insert(terms.end(), {base, std::ldexp(sign(), scale - Limits::digits - 1), nudge});
-  if (kind == Terms::near_overflow) terms.insert(terms.end(), {Limits::max(), std::ldexp(T{1}, highest - Limits::digits - 1), nudge});
+  if (kind == Terms::near_overflow)
+    terms.insert(terms.end(), {Limits::max(), std::ldexp(T{1}, highest - Limits::digits - 1), nudge});
   if (kind == Terms::cancelling) terms.push_back(nudge);
   for (int i = between(0, 2); kind == Terms::non_finite && i > 0; --i) {
     terms.push_back(sign() * (random() % 4 == 0 ? Limits::quiet_NaN() : Limits::infinity()));

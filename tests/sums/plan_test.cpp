@@ -11,7 +11,8 @@ TEST(Plan, AddsAgainWithoutItsIndices) {
     const Bound<double> bound(problem);
     const app::Call call = row.prepare(bound.operands, {});
     if (row.is(SumTraits::plan)) {
-      app::to_device<std::int32_t>(const_cast<std::int32_t*>(std::get<0>(bound.operands.indices).data), std::vector{0, 0});
+      app::to_device<std::int32_t>(const_cast<std::int32_t*>(std::get<0>(bound.operands.indices).data),
+                                   std::vector{0, 0});
     }
     call({});
     EXPECT_THAT(bound.out(), ElementsAre(10, 23));
@@ -23,7 +24,8 @@ TEST(Plan, AddsAgainWithoutItsIndices) {
 /// With a bin of several pieces where `hot`, and few enough updates for each to be coloured where not.
 Case<float> time_step(bool hot) {
   std::mt19937_64 random(6);
-  Case<float> problem{.values = small_numbers<float>(3 * 20000, random), .out = std::vector<float>(3 * 4000), .components = 3};
+  Case<float> problem{
+      .values = small_numbers<float>(3 * 20000, random), .out = std::vector<float>(3 * 4000), .components = 3};
   for (int i = 0; i < 20000; ++i) problem.indices.push_back(hot && i % 2 == 0 ? 5 : static_cast<Size>(random() % 4000));
   return problem;
 }
@@ -64,7 +66,8 @@ TEST(Plan, KeepsToItsCap) {
 TEST(Plan, ColoredSaysWhyItCannotRun) {
   const auto row = row_named<float>(Kind::scatter, "colored");
   if (!row.prepare) GTEST_SKIP() << "this build has no Kokkos Kernels";
-  EXPECT_THAT([&] { run(row, time_step(true)); }, ThrowsMessage<Unsupported>(HasSubstr("colours or more; the limit is 128")));
+  EXPECT_THAT([&] { run(row, time_step(true)); },
+              ThrowsMessage<Unsupported>(HasSubstr("colours or more; the limit is 128")));
   EXPECT_EQ(run(row, time_step(false)), run("atomic", time_step(false)));
 }
 
@@ -83,12 +86,14 @@ TEST(Tools, EveryKernelOfOursHasOurLabel) {
     const auto test = [&](const auto& row) {
       const Bound<float> bound(problem);
       const app::Call call = row.prepare(bound.operands, {});
-      const std::shared_ptr<void> stop(nullptr, [before = Tools::get_callbacks()](void*) { Tools::set_callbacks(before); });
+      const std::shared_ptr<void> stop(nullptr,
+                                       [before = Tools::get_callbacks()](void*) { Tools::set_callbacks(before); });
       labels().clear();
       Tools::set_begin_parallel_for_callback(note);
       Tools::set_begin_parallel_reduce_callback(note);
       call({});
-      EXPECT_THAT(labels(), testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each(testing::StartsWith("tally::"))));
+      EXPECT_THAT(labels(),
+                  testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each(testing::StartsWith("tally::"))));
     };
     for_rows<float>(kind, test, SumTraits::baseline);
   }

@@ -32,7 +32,8 @@ TEST_F(Together, EveryRankGetsTheWholeResult) {
   std::mt19937_64 random(20);
   for (const Operation op : {Operation::sum, Operation::min, Operation::max}) {
     for (const Size bins : {1, 2000, 1100003}) {  // an all-reduce, a reduce-scatter, and several pieces
-      Case<float> whole{.op = op, .values = small_numbers<float>(3000, random), .out = small_numbers<float>(bins, random)};
+      Case<float> whole{
+          .op = op, .values = small_numbers<float>(3000, random), .out = small_numbers<float>(bins, random)};
       for (int i = 0; i < 3000; ++i) whole.indices.push_back(static_cast<Size>(random() % bins));
       expect_everywhere(my_part(whole), run("atomic", whole));
       for (const Kind kind : {Kind::reduce, Kind::grid}) {
@@ -48,7 +49,8 @@ TEST_F(Together, ExactSumsAgreeWithMpfr) {
   std::mt19937_64 random(21);
   for (int terms = 0; terms < static_cast<int>(Terms::count); ++terms) {
     for (const Kind kind : {Kind::reduce, Kind::grid, Kind::scatter}) {
-      Case<double> whole{.kind = kind, .values = hard_terms<double>(static_cast<Terms>(terms), 2000, random), .out = {0}};
+      Case<double> whole{
+          .kind = kind, .values = hard_terms<double>(static_cast<Terms>(terms), 2000, random), .out = {0}};
       whole.indices.resize(whole.values.size());
       EXPECT_TRUE(same(run("exact", my_part(whole)), {true_sum(whole.values)})) << terms;
     }
@@ -57,7 +59,8 @@ TEST_F(Together, ExactSumsAgreeWithMpfr) {
 
 TEST_F(Together, NanAndMinusZeroCrossRanks) {
   constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-  const Case<double> whole{.op = Operation::min, .indices = {0, 0, 1, 1}, .values = {0.0, -0.0, -5, -nan}, .out = {1, 1, 1}};
+  const Case<double> whole{
+      .op = Operation::min, .indices = {0, 0, 1, 1}, .values = {0.0, -0.0, -5, -nan}, .out = {1, 1, 1}};
   EXPECT_TRUE(same(run("auto", my_part(whole)), {-0.0, nan, 1}));
 }
 
@@ -73,7 +76,8 @@ TEST_F(Together, AMistakeOnOneRankThrowsOnAll) {
   problem.options.max_bytes = rank == 1 ? 0 : 1000;
   EXPECT_THROW(run("auto", problem), Unsupported);
   problem.out.resize(1 + rank);
-  EXPECT_THAT([&] { run("exact", problem); }, ThrowsMessage<std::invalid_argument>(HasSubstr("outputs have from 1 to")));
+  EXPECT_THAT([&] { run("exact", problem); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("outputs have from 1 to")));
 }
 
 }  // namespace

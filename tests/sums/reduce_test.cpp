@@ -25,7 +25,8 @@ TYPED_TEST(Reduce, AgreesWithALoop) {
   std::mt19937_64 random(7);
   for (const Size size : {0, 1, 3, 31, 33, 257, 512, 1025, 4096, 16385, 32769, 65537, 300001}) {
     for (const Operation op : {Operation::sum, Operation::min, Operation::max}) {
-      expect_right_total<TypeParam>({.op = op, .spacing = random() % 4 == 0 ? 3 : 1, .shift = static_cast<int>(random() % 4)}, size, random);
+      expect_right_total<TypeParam>(
+          {.op = op, .spacing = random() % 4 == 0 ? 3 : 1, .shift = static_cast<int>(random() % 4)}, size, random);
     }
   }
 }
@@ -33,7 +34,8 @@ TYPED_TEST(Reduce, AgreesWithALoop) {
 TEST(ReduceTeams, AnyTeamSize) {
   std::mt19937_64 random(8);
   for (const int team_size : team_sizes) {
-    for (const Size size : {101, 70001}) expect_right_total<double>({.options = {.team_size = team_size}}, size, random);
+    for (const Size size : {101, 70001})
+      expect_right_total<double>({.options = {.team_size = team_size}}, size, random);
   }
 }
 
@@ -48,7 +50,8 @@ TEST(ReduceTeams, TheGpuKernelsOnAnyBackend) {
   for (const int team_size : team_sizes) {
     detail::call("test", Exec{}, "test", {.team_size = team_size}, 1 << 20, [&](const detail::Context<Exec>& context) {
       detail::reduce_in_teams<Sum>(context, detail::readable<Exec>(plain), result.data());
-      detail::reduce_exactly_in_teams<Exec, float>(context, detail::readable<Exec>(spilling), result.data() + 1, nullptr);
+      detail::reduce_exactly_in_teams<Exec, float>(context, detail::readable<Exec>(spilling), result.data() + 1,
+                                                   nullptr);
     });
     EXPECT_THAT(on_host(result), ElementsAre(wanted, wanted));
   }

@@ -19,8 +19,8 @@ std::vector<std::int64_t> make_indices(Pattern pattern, Size size, Size bins, st
 
 template <class T>
 void expect_right(Case<T> problem, Pattern pattern, Size size, Size bins, std::mt19937_64& random) {
-  SCOPED_TRACE(testing::Message() << "pattern " << static_cast<int>(pattern) << ", " << size << " into " << bins << ", op "
-                                  << static_cast<int>(problem.op) << ", components " << problem.components);
+  SCOPED_TRACE(testing::Message() << "pattern " << static_cast<int>(pattern) << ", " << size << " into " << bins
+                                  << ", op " << static_cast<int>(problem.op) << ", components " << problem.components);
   const int components = problem.components;
   problem.indices = make_indices(pattern, size, bins, random);
   problem.values = small_numbers<T>(size * components, random);
@@ -51,25 +51,30 @@ TYPED_TEST(Scatter, AgreesWithALoop) {
                                   .spacing = random() % 5 == 0 ? 2 : 1,
                                   .shift = random() % 5 == 0 ? 1 : 0,
                                   .updates_per_element = 1 + trial % 2 * 7};
-    expect_right(problem, static_cast<Pattern>(trial % 6), sizes[trial % 11], bins[trial % 7] / problem.components + trial % 2 + 1, random);
+    expect_right(problem, static_cast<Pattern>(trial % 6), sizes[trial % 11],
+                 bins[trial % 7] / problem.components + trial % 2 + 1, random);
   }
 }
 
 TYPED_TEST(Scatter, IdleLanesAddNothing) {
   using T = TypeParam;
   for (const int size : {1, 31, 33, 257, 1025}) {
-    expect_everywhere<T>({.indices = std::vector<std::int64_t>(size), .values = std::vector<T>(size, 1), .out = {0}}, {T(size)});
+    expect_everywhere<T>({.indices = std::vector<std::int64_t>(size), .values = std::vector<T>(size, 1), .out = {0}},
+                         {T(size)});
   }
 }
 
 TYPED_TEST(Scatter, DropsIndicesOutOfRange) {
   expect_everywhere<TypeParam>({.indices = {0, -1, 3}, .values = {1, 2, 4}, .out = {0, 0, 0}}, {1, 0, 0});
   constexpr Size far = std::numeric_limits<Size>::max();
-  expect_everywhere<TypeParam>({.indices = {Size{1} << 32, far, -far - 1, 1}, .values = {1, 2, 4, 8}, .out = {0, 0}, .wide_indices = true}, {0, 8});
+  expect_everywhere<TypeParam>(
+      {.indices = {Size{1} << 32, far, -far - 1, 1}, .values = {1, 2, 4, 8}, .out = {0, 0}, .wide_indices = true},
+      {0, 8});
 }
 
 TYPED_TEST(Scatter, WritesAStridedOutput) {
-  expect_everywhere<TypeParam>({.indices = {0, 2, 2}, .values = {1, 2, 3}, .out = {9, 9, 9}, .spacing = 2}, {10, 9, 14});
+  expect_everywhere<TypeParam>({.indices = {0, 2, 2}, .values = {1, 2, 3}, .out = {9, 9, 9}, .spacing = 2},
+                               {10, 9, 14});
 }
 
 TYPED_TEST(Scatter, TakesEmptyInput) {
@@ -79,13 +84,17 @@ TYPED_TEST(Scatter, TakesEmptyInput) {
 
 TYPED_TEST(Scatter, MaxDoesNotStartFromZero) {
   const auto lowest = Max::identity<TypeParam>();
-  expect_everywhere<TypeParam>({.op = Operation::max, .indices = {0, 1, 0}, .values = {-5, -2, -3}, .out = {lowest, lowest, lowest}}, {-3, -2, lowest});
+  expect_everywhere<TypeParam>(
+      {.op = Operation::max, .indices = {0, 1, 0}, .values = {-5, -2, -3}, .out = {lowest, lowest, lowest}},
+      {-3, -2, lowest});
 }
 
 TEST(ScatterLong, EveryPatternOverSeveralRounds) {
   std::mt19937_64 random(2);
-  const Size size = app::runs_on_host ? 400000 : 9000000;  // several of owner's mailbox rounds, or of cached's evictions
-  for (int pattern = 0; pattern < 6; ++pattern) expect_right<float>({}, static_cast<Pattern>(pattern), size, 600000, random);
+  const Size size =
+      app::runs_on_host ? 400000 : 9000000;  // several of owner's mailbox rounds, or of cached's evictions
+  for (int pattern = 0; pattern < 6; ++pattern)
+    expect_right<float>({}, static_cast<Pattern>(pattern), size, 600000, random);
 }
 
 TEST(ScatterTeams, AnyTeamSize) {
@@ -93,7 +102,8 @@ TEST(ScatterTeams, AnyTeamSize) {
   for (const int team_size : team_sizes) {
     for (const Size bins : {7, 60000}) {
       expect_right<float>({.options = {.team_size = team_size}}, Pattern::skewed, 20011, bins, random);
-      expect_right<std::int64_t>({.op = Operation::min, .options = {.team_size = team_size}}, Pattern::runs, 3001, bins, random);
+      expect_right<std::int64_t>({.op = Operation::min, .options = {.team_size = team_size}}, Pattern::runs, 3001, bins,
+                                 random);
     }
   }
 }
@@ -102,7 +112,8 @@ TEST(ScatterCases, LengthsThatDifferAreRefused) {
   const Case<double> problem{.indices = {0, 1, 2}, .values = {1, 2}, .out = {5, 5, 5}};
   for_rows<double>(Kind::scatter, [&](const auto& row) {
     const Bound<double> bound(problem);
-    EXPECT_THAT([&] { row.prepare(bound.operands, {})({}); }, ThrowsMessage<std::invalid_argument>(HasSubstr("3 indices but 2 values")));
+    EXPECT_THAT([&] { row.prepare(bound.operands, {})({}); },
+                ThrowsMessage<std::invalid_argument>(HasSubstr("3 indices but 2 values")));
     EXPECT_THAT(bound.out(), ElementsAre(5, 5, 5));
   });
 }
@@ -112,7 +123,8 @@ TEST(ScatterCases, AnOutputOverAnInputIsRefused) {
   for_rows<double>(Kind::scatter, [&](const auto& row) {
     Bound<double> bound(problem);
     bound.operands.values = {bound.operands.out.data, 3};
-    EXPECT_THAT([&] { row.prepare(bound.operands, {})({}); }, ThrowsMessage<std::invalid_argument>(HasSubstr("overlaps")));
+    EXPECT_THAT([&] { row.prepare(bound.operands, {})({}); },
+                ThrowsMessage<std::invalid_argument>(HasSubstr("overlaps")));
     EXPECT_THAT(bound.out(), ElementsAre(1, 2, 3));
   });
 }
@@ -140,28 +152,34 @@ TEST(ScatterCases, NanSpreadsAndEndsTheLoop) {
 }
 
 TEST(ScatterCases, MinusZeroIsBelowPlusZero) {
-  const Case<double> least{.op = Operation::min, .indices = {0, 0, 1, 1}, .values = {0.0, -0.0, -0.0, 0.0}, .out = {1, 1, -0.0}};
+  const Case<double> least{
+      .op = Operation::min, .indices = {0, 0, 1, 1}, .values = {0.0, -0.0, -0.0, 0.0}, .out = {1, 1, -0.0}};
   expect_everywhere<double>(least, {-0.0, -0.0, -0.0}, SumTraits::baseline);
-  const Case<double> most{.op = Operation::max, .indices = least.indices, .values = least.values, .out = {-1, -1, -0.0}};
+  const Case<double> most{
+      .op = Operation::max, .indices = least.indices, .values = least.values, .out = {-1, -1, -0.0}};
   expect_everywhere<double>(most, {0.0, 0.0, -0.0}, SumTraits::baseline);
 }
 
 TEST(ScatterCases, IntegerSumsWrap) {
   constexpr std::int32_t most = std::numeric_limits<std::int32_t>::max();
   expect_everywhere<std::int32_t>({.indices = {0, 0}, .values = {most, 2}, .out = {0}}, {-most}, SumTraits::baseline);
-  expect_everywhere<std::int64_t>({.indices = {0, 0, 0}, .values = {0xffffffff, 0xffffffff, -1}, .out = {0}}, {0x1fffffffd});
+  expect_everywhere<std::int64_t>({.indices = {0, 0, 0}, .values = {0xffffffff, 0xffffffff, -1}, .out = {0}},
+                                  {0x1fffffffd});
 }
 
 TEST(ScatterCases, FloatsDoNotStall) {
   constexpr Size size = 20'000'000;
-  const Case<float> problem{.indices = std::vector<std::int64_t>(size), .values = std::vector<float>(size, 1), .out = {0}};
+  const Case<float> problem{
+      .indices = std::vector<std::int64_t>(size), .values = std::vector<float>(size, 1), .out = {0}};
   EXPECT_THAT(run("auto", problem), ElementsAre(size));
   EXPECT_THAT(run("exact", problem), ElementsAre(size));
 }
 
 TEST(ScatterCases, AnyCapLeavesAutoAWay) {
   std::mt19937_64 random(4);
-  Case<float> problem{.indices = make_indices(Pattern::uniform, 50000, 3000, random), .values = small_numbers<float>(50000, random), .out = std::vector<float>(3000)};
+  Case<float> problem{.indices = make_indices(Pattern::uniform, 50000, 3000, random),
+                      .values = small_numbers<float>(50000, random),
+                      .out = std::vector<float>(3000)};
   const std::vector<float> wanted = run("atomic", problem);
   problem.options.max_bytes = 0;
   EXPECT_TRUE(same(run("auto", problem), wanted));
@@ -172,7 +190,8 @@ TEST(FusedTeams, DepositsAsTheArraysDo) {
   std::mt19937_64 random(5);
   std::vector<float> positions(3 * particles), wanted(side * side * side);
   const std::vector<float> charges = small_numbers<float>(particles, random);
-  for (Size i = 0; i < 3 * particles; ++i) positions[i] = static_cast<float>(random() % (i < particles ? 4 : 4 * (side - 1))) / 4;
+  for (Size i = 0; i < 3 * particles; ++i)
+    positions[i] = static_cast<float>(random() % (i < particles ? 4 : 4 * (side - 1))) / 4;
   const app::Deposit<float> here{positions.data(), charges.data(), particles, side, {}};
   auto add = [&](Size node, float share) { wanted[node] += share; };
   for (Size p = 0; p < particles; ++p) here(p, add);

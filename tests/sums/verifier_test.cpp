@@ -15,9 +15,11 @@ class Computed final : public app::Column {
   Computed(Size size, std::function<double(Size)> element) : size_(size), element_(std::move(element)) {}
   [[nodiscard]] Size size() const override { return size_; }
   void fill(Size first, app::Span out) const override {
-    std::visit([&]<class T>(std::span<T> span) {
-      for (T& element : span) element = static_cast<T>(element_(first++));
-    }, out);
+    std::visit(
+        [&]<class T>(std::span<T> span) {
+          for (T& element : span) element = static_cast<T>(element_(first++));
+        },
+        out);
   }
 
  private:
@@ -98,12 +100,14 @@ void expect_reference_agrees_with_mpfr() {
     std::vector<Size> places;
     std::vector<T> values, wanted(outputs);
     for (int output = 0; output < 64; ++output) {
-      const std::vector terms = hard_terms<T>(static_cast<Terms>(output % static_cast<int>(Terms::count)), 1 + output * output, random);
+      const std::vector terms =
+          hard_terms<T>(static_cast<Terms>(output % static_cast<int>(Terms::count)), 1 + output * output, random);
       wanted[output] = true_sum(terms);
       values.insert(values.end(), terms.begin(), terms.end());
       places.resize(values.size(), output);
     }
-    const app::Reference<T> reference(Operation::sum, outputs,
+    const app::Reference<T> reference(
+        Operation::sum, outputs,
         {std::ssize(values), [&](Size, std::span<Size> out) { std::ranges::copy(places, out.begin()); },
          [&](Size, std::span<T> out) { std::ranges::copy(values, out.begin()); }});
     EXPECT_EQ(reference.first_difference(wanted), "");
@@ -133,12 +137,12 @@ TEST(Timing, QueuedWorkIsLeftOutAndACallsOwnIsCounted) {
   const auto time = [&](bool in_the_call) {
     app::Trial trial;
     trial.restore = [&] {
- if (!in_the_call) spin();
- };
+      if (!in_the_call) spin();
+    };
     trial.call = [&](const Options&) {
- if (in_the_call) spin();
- return Report{};
- };
+      if (in_the_call) spin();
+      return Report{};
+    };
     trial.verify = [](Measurement&, const auto&) {};
     trial.fingerprint = [] { return 0; };
     return std::ranges::min(app::run_trial(trial, {.strategy = "", .samples = 2}).samples_ms);

@@ -1,0 +1,25 @@
+// A weighted histogram: the fastest way, the reproducible way, and a maximum for each bin.
+#include <tally/tally.hpp>
+
+bool run() {
+  const Kokkos::DefaultExecutionSpace exec;
+  const Kokkos::View<int*> bins("bins", 1'000'000);
+  const Kokkos::View<float*> weights("weights", 1'000'000), histogram("histogram", 100);
+  Kokkos::parallel_for(bins.size(), KOKKOS_LAMBDA(int i) { bins(i) = i % 100; });
+  Kokkos::deep_copy(weights, 0.5F);
+
+  tally::scatter_add(exec, bins, weights, histogram);                  // histogram(bins(i)) += weights(i)
+  tally::scatter_add(exec, bins, weights, histogram, tally::Exact{});  // the same bits on every run
+
+  const Kokkos::View<float*> heaviest("heaviest", 100);
+  tally::Workspace workspace(exec);
+  tally::scatter<tally::Max>(exec, bins, weights, heaviest, tally::Auto{}, {.workspace = &workspace});
+
+  const auto on_host = [](const auto& view) { return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, view); };
+  return on_host(histogram)(7) == 10'000 && on_host(heaviest)(7) == 0.5F;
+}
+
+int main(int argc, char** argv) {
+  const Kokkos::ScopeGuard kokkos(argc, argv);
+  return run() ? 0 : 1;
+}
