@@ -33,8 +33,8 @@ class Communicator final : public Ranks {
       MPI_Allgather(mine_.data(), block, type, data, block, type, communicator_);
     }
     if (in_blocks < count) {
-      MPI_Allreduce(MPI_IN_PLACE, static_cast<std::byte*>(data) + in_blocks * bytes, static_cast<int>(count - in_blocks),
-                    type, op, communicator_);
+      MPI_Allreduce(MPI_IN_PLACE, static_cast<std::byte*>(data) + in_blocks * bytes,
+                    static_cast<int>(count - in_blocks), type, op, communicator_);
     }
   }
 

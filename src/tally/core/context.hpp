@@ -79,7 +79,7 @@ struct Context {
 /// Calls body(context) as one call of the library, inside a profiling region.
 template <class Exec>
 [[gnu::noinline]] Report call(const char* label, const Exec& exec, std::string_view strategy, const Options& options,
-            std::size_t default_bytes, std::type_identity_t<Callback<void(Context<Exec>)>> body) {
+                              std::size_t default_bytes, std::type_identity_t<Callback<void(Context<Exec>)>> body) {
   static_assert(Kokkos::is_execution_space_v<Exec>, "tally: the first argument must be an execution space instance");
   if (options.team_size < 0) fail(label, ": team_size is ", options.team_size, "; it must be 0 or more");
   std::optional<Workspace> own;
@@ -94,7 +94,7 @@ template <class Exec>
   } const region(label);
   Report report{strategy};
   body(Context<Exec>{exec, workspace, &report, options.max_bytes.value_or(default_bytes), options.team_size,
- options.ranks});
+                     options.ranks});
   return report;
 }
 

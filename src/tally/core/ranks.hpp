@@ -45,7 +45,8 @@ namespace detail {
   if (error && mine == largest[0]) std::rethrow_exception(error);
   if (largest[0] == unsupported) fail<Unsupported>("the strategy cannot run on another rank");
   if (largest[0] == failed) fail<FailedElsewhere>("tally: the call failed on another rank");
-  if (largest[1] != -largest[2]) fail("tally: the ranks' outputs have from ", -largest[2], " to ", largest[1], " elements");
+  if (largest[1] != -largest[2])
+    fail("tally: the ranks' outputs have from ", -largest[2], " to ", largest[1], " elements");
 }
 
 /// Turns values into signed integers whose maximum is the values' Min or Max, and back again.

@@ -50,7 +50,8 @@ void check(const GridCall<T>& call, std::span<const Axis> axes, unsigned kept) {
   }
   for (std::size_t a = 0; a < rank; ++a) {
     if (call.dims[a].length == axes[a].extent) continue;
-    fail("tally::accumulate: axis ", a, " has extent ", call.dims[a].length, " in the grid but ", axes[a].extent, " in the View");
+    fail("tally::accumulate: axis ", a, " has extent ", call.dims[a].length, " in the grid but ", axes[a].extent,
+         " in the View");
   }
   check_shape(axes, kept, call.components, call.of_out);
   if (call.values && overlap<T>(call.values, call.of_values, call.out, call.of_out)) {
@@ -59,8 +60,9 @@ void check(const GridCall<T>& call, std::span<const Axis> axes, unsigned kept) {
 }
 
 template <class Op, class Exec, class T>
-[[gnu::noinline]] Report call_grid(const Exec& exec, std::string_view strategy, bool exact, const Options& options, const GridCall<T>& arguments,
-     std::type_identity_t<Callback<void(const Context<Exec>&, const Grid&, const Array<T>&)>> add) {
+[[gnu::noinline]] Report call_grid(
+    const Exec& exec, std::string_view strategy, bool exact, const Options& options, const GridCall<T>& arguments,
+    std::type_identity_t<Callback<void(const Context<Exec>&, const Grid&, const Array<T>&)>> add) {
   const bool stored = !arguments.stored.empty();
   Axis all[most_axes];
   for (std::size_t a = 0; a < arguments.dims.size(); ++a) all[a] = {arguments.dims[a].length, static_cast<Size>(a)};
@@ -92,7 +94,8 @@ template <class Op, class Exec, class T>
 }
 
 template <class Op, class Exec, class Strategy, class Terms, class T>
-Report accumulate_terms(const Exec& exec, Strategy strategy, const Options& options, const GridCall<T>& arguments, const Terms& terms) {
+Report accumulate_terms(const Exec& exec, Strategy strategy, const Options& options, const GridCall<T>& arguments,
+                        const Terms& terms) {
   return call_grid<Op>(exec, Strategy::name, sums_exactly<Strategy, Op, T>, options, arguments,
                        [&](const Context<Exec>& context, const Grid& grid, const Array<T>& out) {
                          run_grid<Op>(strategy, context, grid, terms, out);
@@ -116,11 +119,13 @@ Report accumulate(const Exec& exec, const Extent (&dims)[Rank], Keep keep, const
   static_assert(Rank <= most_axes, "tally: a grid has at most five axes");
   if constexpr (Kokkos::is_view_v<Terms>) {
     require_accessible<Exec, Terms>();
-    static_assert(std::is_same_v<typename Terms::non_const_value_type, T>, "tally: values and output must have the same type");
+    static_assert(std::is_same_v<typename Terms::non_const_value_type, T>,
+                  "tally: values and output must have the same type");
     static_assert((Terms::rank() == Rank || Terms::rank() == Rank + 1) && Terms::rank() <= most_axes,
                   "tally: the View must have the grid's axes, and at most one more for components");
     std::array<Axis, Terms::rank()> axes;
-    for (std::size_t a = 0; a < axes.size(); ++a) axes[a] = {static_cast<Size>(terms.extent(a)), static_cast<Size>(terms.stride(a))};
+    for (std::size_t a = 0; a < axes.size(); ++a)
+      axes[a] = {static_cast<Size>(terms.extent(a)), static_cast<Size>(terms.stride(a))};
     const GridCall<T> arguments{dims, keep, 1, out.data(), Layout::of(out), terms.data(), Layout::of(terms), axes};
     return accumulate_terms<Op>(exec, strategy, options, arguments, ArrayTerms<T>{terms.data()});
   } else {

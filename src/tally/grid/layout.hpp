@@ -82,7 +82,8 @@ struct Layout {
 template <class T>
 bool overlap(const T* values, const Layout& of_values, const T* out, const Layout& of_out) {
   if (of_values.size() == 0 || of_out.size() == 0) return false;
-  const Size distance = (reinterpret_cast<std::intptr_t>(out) - reinterpret_cast<std::intptr_t>(values)) / Size{sizeof(T)};
+  const Size distance =
+      (reinterpret_cast<std::intptr_t>(out) - reinterpret_cast<std::intptr_t>(values)) / Size{sizeof(T)};
   if (distance > of_values.offset(of_values.size() - 1) || -distance > of_out.offset(of_out.size() - 1)) return false;
   for (Size i = 0; i < of_out.size(); ++i) {
     if (of_values.holds(distance + of_out.offset(i))) return true;
@@ -91,10 +92,12 @@ bool overlap(const T* values, const Layout& of_values, const T* out, const Layou
 }
 
 /// Throws unless the output's extents, leaving out those of 1, are those of the kept axes and the components.
-[[gnu::noinline]] inline void check_shape(std::span<const Axis> axes, unsigned kept, int components, const Layout& out) {
+[[gnu::noinline]] inline void check_shape(std::span<const Axis> axes, unsigned kept, int components,
+                                          const Layout& out) {
   Layout wanted;
   for (std::size_t a = 0; a < axes.size(); ++a) {
-    if (axes[a].extent < 0) fail("tally::accumulate: axis ", a, " has extent ", axes[a].extent, "; it must be 0 or more");
+    if (axes[a].extent < 0)
+      fail("tally::accumulate: axis ", a, " has extent ", axes[a].extent, "; it must be 0 or more");
     if ((kept >> a & 1) != 0) wanted.append(axes[a].extent);
   }
   wanted.append(components);
@@ -104,7 +107,8 @@ bool overlap(const T* values, const Layout& of_values, const T* out, const Layou
 }
 
 /// `axes` have their extents and steps. An array's are put in the order of memory, and joined where they can be.
-[[gnu::noinline]] inline Grid make_grid(std::span<Axis> axes, unsigned kept, bool stored, const Layout& out, Size spacing) {
+[[gnu::noinline]] inline Grid make_grid(std::span<Axis> axes, unsigned kept, bool stored, const Layout& out,
+                                        Size spacing) {
   int next = 0;
   for (std::size_t a = 0; a < axes.size(); ++a) {
     if ((kept >> a & 1) != 0 && axes[a].extent != 1) axes[a].out_step = out.stride[next++] / spacing;

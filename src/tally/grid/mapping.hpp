@@ -21,7 +21,8 @@ struct Mapping {
   /// The inner extents count loads. `along_rows` says that the last axis is summed; neighbouring threads
   /// always run along the last axis. Teams that share an output each leave a partial result, and
   /// `most_parts` bounds how many.
-  [[gnu::noinline]] Mapping(const Nest& kept, const Nest& summed, bool along_rows, int team_size, Size wanted_teams, Size most_parts) {
+  [[gnu::noinline]] Mapping(const Nest& kept, const Nest& summed, bool along_rows, int team_size, Size wanted_teams,
+                            Size most_parts) {
     constexpr Size in_flight = 4;          // loads that a thread should have under way
     constexpr Size loads_per_thread = 16;  // pays for finding its place and for merging
     constexpr Size full_line = 32;         // neighbouring threads that read whole cache lines
@@ -33,7 +34,8 @@ struct Mapping {
     };
     const Size length = summed.inner.extent;
     if (along_rows) {  // powers of two, so that shuffles can merge them
-      give(summed_inner, floor(std::min(left, std::max(std::min(length / in_flight, full_line), length / loads_per_thread))));
+      give(summed_inner,
+           floor(std::min(left, std::max(std::min(length / in_flight, full_line), length / loads_per_thread))));
     } else {
       give(summed_inner, std::min(left / std::min(kept.inner.extent, full_line), floor(length / loads_per_thread)));
     }
@@ -51,7 +53,8 @@ struct Mapping {
 
     // Where sums are short and tiles plentiful, a team takes several tiles in turn.
     constexpr Size most_teams = Size{1} << 20;
-    const Size turns = std::clamp<Size>(inner_tiles * outer_tiles / wanted_teams, 1, divide_up(loads_per_thread, loads));
+    const Size turns =
+        std::clamp<Size>(inner_tiles * outer_tiles / wanted_teams, 1, divide_up(loads_per_thread, loads));
     const Size teams = std::min(divide_up(inner_tiles * outer_tiles, turns), most_teams);
     kept_inner.teams = static_cast<int>(std::min(inner_tiles, teams));
     kept_outer.teams = static_cast<int>(std::min(outer_tiles, divide_up(teams, kept_inner.teams)));

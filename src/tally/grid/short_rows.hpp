@@ -52,13 +52,15 @@ bool try_short_rows(const Context<Exec>& context, const Grid& grid, const T* val
   using Kernel = ShortRowsKernel<Op, T, Width>;
   constexpr int most_threads = 256;
   const Axis &rows = grid.axes[most_axes - 2], &columns = grid.last();
-  if (columns.out_step != 0 || columns.extent > Kernel::longest || rows.extent != out.rows || out.rows * columns.extent != grid.points()) {
+  if (columns.out_step != 0 || columns.extent > Kernel::longest || rows.extent != out.rows ||
+      out.rows * columns.extent != grid.points()) {
     return false;
   }
   const int team_size = team_size_for(context, backend::limits(context.exec), most_threads, most_threads);
   const int teams = static_cast<int>(divide_up(out.rows, Size{team_size} * Kernel::rows_each));
-  backend::launch<most_threads>("tally::grid::auto::short_rows", context.exec, {teams, team_size},
-                                Kernel{{values, rows.extent, rows.step, static_cast<int>(columns.extent), columns.step}, out});
+  backend::launch<most_threads>(
+      "tally::grid::auto::short_rows", context.exec, {teams, team_size},
+      Kernel{{values, rows.extent, rows.step, static_cast<int>(columns.extent), columns.step}, out});
   return true;
 }
 

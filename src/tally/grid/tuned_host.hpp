@@ -131,8 +131,9 @@ struct GridBox {
       for (Size i = inner.begin; i < inner.end;) {
         if (Terms::stored && i + 4 * joined <= inner.end) {  // four rows for each load and store of a sum
           for (int j = 0; j < width; ++j) {
-            sums[j][0] = Op::combine(sums[j][0], Op::combine(Op::combine(at(i, j)[0], at(i + joined, j)[0]),
-                                                             Op::combine(at(i + 2 * joined, j)[0], at(i + 3 * joined, j)[0])));
+            sums[j][0] =
+                Op::combine(sums[j][0], Op::combine(Op::combine(at(i, j)[0], at(i + joined, j)[0]),
+                                                    Op::combine(at(i + 2 * joined, j)[0], at(i + 3 * joined, j)[0])));
           }
           i += 4 * joined;
         } else {
@@ -166,8 +167,14 @@ template <class Op, class Exec, class Terms, class T>
 
   run_tasks("tally::grid::auto", context.exec, threads, [&](int thread) {
     const auto part = [&](Size n, bool shared) { return shared ? share(n, thread, threads) : Interval{0, n}; };
-    Box{terms, kept, summed, grid.component_step, out, part(kept.size(), !in_copies),
-        part(summed.outer_size, in_copies && by_outer), part(summed.inner.extent, in_copies && !by_outer),
+    Box{terms,
+        kept,
+        summed,
+        grid.component_step,
+        out,
+        part(kept.size(), !in_copies),
+        part(summed.outer_size, in_copies && by_outer),
+        part(summed.inner.extent, in_copies && !by_outer),
         in_copies ? copies + thread * out.rows : nullptr}
         .add(along_rows);
   });

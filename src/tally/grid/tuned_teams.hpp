@@ -67,7 +67,9 @@ struct GridKernel {
   struct Place {
     unsigned inner, outer;
   };
-  KOKKOS_FORCEINLINE_FUNCTION static Place split(unsigned number, unsigned inner) { return {number % inner, number / inner}; }
+  KOKKOS_FORCEINLINE_FUNCTION static Place split(unsigned number, unsigned inner) {
+    return {number % inner, number / inner};
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_line(Totals& totals, const Point& start, Size i) const {
     constexpr int depth = Terms::stored ? 64 / (Width * sizeof(Value)) : 8;  // 64 bytes under way
@@ -150,8 +152,8 @@ struct GridKernel {
 };
 
 template <class Op, bool AlongRows, int Width, class Exec, class Terms, class T>
-[[gnu::noinline]] void launch_grid(const char* label, Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out,
-                 bool in_parts = true) {
+[[gnu::noinline]] void launch_grid(const char* label, Context<Exec> context, const Grid& grid, const Terms& terms,
+                                   Array<T> out, bool in_parts = true) {
   using Kernel = GridKernel<Op, Terms, T, AlongRows, Width>;
   using Total = Wide<Op, T>;
   constexpr int most_threads = 256, resident = 4;
@@ -163,7 +165,8 @@ template <class Op, bool AlongRows, int Width, class Exec, class Terms, class T>
 
   const backend::Limits limits = backend::limits(context.exec);
   const int fitting = static_cast<int>(limits.scratch / sizeof(typename Kernel::Totals) / limits.warp_size);
-  const int team_size = team_size_for(context, limits, most_threads, std::min(most_threads, fitting * limits.warp_size));
+  const int team_size =
+      team_size_for(context, limits, most_threads, std::min(most_threads, fitting * limits.warp_size));
   const Mapping map(kept, summed, AlongRows, team_size, resident_teams<Exec>(limits, team_size, resident) * waves,
                     in_parts ? context.available() / (out.rows * sizeof(Total)) : 1);
   Total* partials = map.parts() > 1 ? context.template take<Total>(map.parts() * out.rows) : nullptr;

@@ -23,8 +23,8 @@ struct Colored {
 namespace detail {
 
 struct Colouring {
-  const Position* bins;      ///< of each update; the number of bins where it is out of range
-  const Position* elements;  ///< by colour
+  const Position* bins;          ///< of each update; the number of bins where it is out of range
+  const Position* elements;      ///< by colour
   std::vector<Position> starts;  ///< of each colour in `elements`, and their end
 };
 
@@ -52,7 +52,8 @@ template <class Exec>
   using Memory = typename Exec::memory_space;
   using Ints = Kokkos::View<int*, Kokkos::LayoutLeft, typename Exec::device_type>;
   const auto refuse = [](Size colours) {
-    if (colours > most_colours) fail<Unsupported>("colored would need ", colours, " colours or more; the limit is ", most_colours);
+    if (colours > most_colours)
+      fail<Unsupported>("colored would need ", colours, " colours or more; the limit is ", most_colours);
   };
   if (per_element < 1) fail("tally::Colored: updates_per_element is ", per_element, "; it must be 1 or more");
   require_countable<int>(Colored::name, indices);
@@ -120,7 +121,8 @@ class ColoredPlan final : public PlanBase<T, Exec> {
   void apply(const Exec& exec, Array<const T> values, Array<T> out) const override {
     const ColourKernel<Op, T> kernel{colouring_.bins, colouring_.elements, per_element_, values, out};
     for (std::size_t colour = 0; colour + 1 < colouring_.starts.size(); ++colour) {
-      Kokkos::parallel_for("tally::plan::colored", Range<Exec>(exec, colouring_.starts[colour], colouring_.starts[colour + 1]), kernel);
+      Kokkos::parallel_for("tally::plan::colored",
+                           Range<Exec>(exec, colouring_.starts[colour], colouring_.starts[colour + 1]), kernel);
     }
   }
 

@@ -18,11 +18,13 @@ class ScatterPlan {
   /// The strategy is Sorted, Exact, Spmv or Colored. Updates whose bin is out of range are dropped. With
   /// Options::ranks, the first add() also allocates a copy of the output to merge in.
   template <class Indices, class Strategy = Sorted>
-  ScatterPlan(const Exec& exec, const Indices& indices, std::int64_t bins, Strategy strategy = {}, const Options& options = {})
+  ScatterPlan(const Exec& exec, const Indices& indices, std::int64_t bins, Strategy strategy = {},
+              const Options& options = {})
       : updates_(indices.extent(0)), bins_(bins), ranks_(options.ranks), memory_(exec), staging_(exec) {
     detail::require_summable<Op, T>();
     const detail::AnyIndices any(detail::index_array<Exec>(indices), bins);
-    build(exec, Strategy::name, options, any, [&](const detail::Context<Exec>& context) { plan_ = make_plan<Op, T>(strategy, context, any); });
+    build(exec, Strategy::name, options, any,
+          [&](const detail::Context<Exec>& context) { plan_ = make_plan<Op, T>(strategy, context, any); });
   }
 
   /// Combines values(i) into out(indices(i)). With components, both Views have rank 2.
@@ -37,14 +39,15 @@ class ScatterPlan {
   [[nodiscard]] std::size_t bytes() const { return memory_.bytes() + staging_.bytes(); }
 
  private:
-  [[gnu::noinline]] void build(const Exec& exec, std::string_view strategy, Options options, const detail::AnyIndices& indices,
-             detail::Callback<void(const detail::Context<Exec>&)> make) {
+  [[gnu::noinline]] void build(const Exec& exec, std::string_view strategy, Options options,
+                               const detail::AnyIndices& indices,
+                               detail::Callback<void(const detail::Context<Exec>&)> make) {
     if (bins_ < 0) detail::fail("tally::ScatterPlan: bins is ", bins_, "; it must be 0 or more");
     options.workspace = &memory_;
     const std::size_t cap = detail::default_cap(updates_ * (indices.wide ? 8 : 4) + (updates_ + bins_) * sizeof(T));
-    report_ = detail::call("tally::ScatterPlan", exec, strategy, options, cap, [&](const detail::Context<Exec>& context) {
-      detail::together(ranks_, bins_, [&] { make(context); });
-    });
+    report_ = detail::call(
+        "tally::ScatterPlan", exec, strategy, options, cap,
+        [&](const detail::Context<Exec>& context) { detail::together(ranks_, bins_, [&] { make(context); }); });
   }
 
   [[gnu::noinline]] void apply(const Exec& exec, const detail::Array<const T>& values, const detail::Array<T>& out) {

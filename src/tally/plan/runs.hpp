@@ -38,7 +38,9 @@ template <class Exec>
   tally::sort(exec, keys, Auto{}, {.max_bytes = passing.available()});
 
   // One more run, of the updates that are out of range, closes the last real one even where it is empty.
-  const auto bin_at = KOKKOS_LAMBDA(Size i) { return i < 0 ? -1 : i < n ? static_cast<Size>(keys(i) >> shift) : indices.bins; };
+  const auto bin_at = KOKKOS_LAMBDA(Size i) {
+    return i < 0 ? -1 : i < n ? static_cast<Size>(keys(i) >> shift) : indices.bins;
+  };
   Size heads = 0;
   Kokkos::parallel_reduce(
       "tally::plan::count_runs", Range<Exec>(exec, 0, n + 1),

@@ -88,9 +88,11 @@ class SortedPlan final : public PlanBase<T, Exec> {
       kernels.out.columns = std::min(out.columns - first, plan_components);
       const Size tasks = runs_.count * (on_host<Exec> ? 1 : kernels.out.columns);
       Kokkos::parallel_for("tally::plan::sorted::short", Range<Exec>(exec, 0, tasks), kernels);
-      backend::launch<most_threads>("tally::plan::sorted::long", exec, shape, typename Kernels::template ForPieces<false>{kernels});
+      backend::launch<most_threads>("tally::plan::sorted::long", exec, shape,
+                                    typename Kernels::template ForPieces<false>{kernels});
       if (pieces_.slots == 0) continue;
-      backend::launch<most_threads>("tally::plan::sorted::merge", exec, shape, typename Kernels::template ForPieces<true>{kernels});
+      backend::launch<most_threads>("tally::plan::sorted::merge", exec, shape,
+                                    typename Kernels::template ForPieces<true>{kernels});
     }
   }
 

@@ -55,14 +55,16 @@ class SpmvPlan final : public PlanBase<T, Exec> {
     copy_to_host(context.exec, &entries, starts + indices.bins, 1);
     Word* ones = context.template take<Word>(entries);
     fill("tally::plan::spmv::ones", context.exec, ones, entries, Word{1});
-    matrix_ = Matrix("tally::plan::spmv", static_cast<int>(indices.bins), static_cast<int>(indices.count), entries,
-                     typename Matrix::values_type(ones, entries), typename Matrix::row_map_type(starts, indices.bins + 1),
-                     typename Matrix::index_type(reinterpret_cast<int*>(runs.order), entries));
+    matrix_ =
+        Matrix("tally::plan::spmv", static_cast<int>(indices.bins), static_cast<int>(indices.count), entries,
+               typename Matrix::values_type(ones, entries), typename Matrix::row_map_type(starts, indices.bins + 1),
+               typename Matrix::index_type(reinterpret_cast<int*>(runs.order), entries));
   }
 
   void apply(const Exec& exec, Array<const T> values, Array<T> out) const override {
     for (int c = 0; c < out.columns; ++c) {
-      const Column<const Word> x(reinterpret_cast<const Word*>(&values(0, c)), Kokkos::LayoutStride(values.rows, values.row_stride));
+      const Column<const Word> x(reinterpret_cast<const Word*>(&values(0, c)),
+                                 Kokkos::LayoutStride(values.rows, values.row_stride));
       const Column<Word> y(reinterpret_cast<Word*>(&out(0, c)), Kokkos::LayoutStride(out.rows, out.row_stride));
       KokkosSparse::spmv(exec, "N", Word{1}, matrix_, x, Word{1}, y);
     }

@@ -40,7 +40,8 @@ struct Stretch {
     for (Size i = begin + lanes.lane(); i < end; i += Size{depth} * step) {
       T batch[depth];
       TALLY_UNROLL
-      for (int d = 0; d < depth; ++d) batch[d] = i + Size{d} * step < end ? values[order[i + Size{d} * step] * stride] : nothing;
+      for (int d = 0; d < depth; ++d)
+        batch[d] = i + Size{d} * step < end ? values[order[i + Size{d} * step] * stride] : nothing;
       visit(batch);
     }
   }
@@ -54,7 +55,8 @@ struct PlainTotals {
   template <class Lanes>
   KOKKOS_FORCEINLINE_FUNCTION static void add(const Lanes& lanes, const Stretch<T>& stretch, T& out, Partial* partial) {
     auto total = Op::template identity<Partial>();
-    stretch.visit(lanes, Op::template identity<T>(), [&](auto& batch) { update<Op, Partial>(total, fold_batch<Op>(batch)); });
+    stretch.visit(lanes, Op::template identity<T>(),
+                  [&](auto& batch) { update<Op, Partial>(total, fold_batch<Op>(batch)); });
     finish(lanes, total, out, partial);
   }
 
@@ -113,7 +115,8 @@ struct ExactTotals {
   }
 
   template <class Lanes>
-  TALLY_COLD KOKKOS_FUNCTION static void add_slowly(const Lanes lanes, const Stretch<T> stretch, T& out, Partial* partial) {
+  TALLY_COLD KOKKOS_FUNCTION static void add_slowly(const Lanes lanes, const Stretch<T> stretch, T& out,
+                                                    Partial* partial) {
     Partial sum;
     stretch.visit(lanes, T{0}, [&](const auto& batch) {
       for (const T term : batch) sum += term;

@@ -39,8 +39,8 @@ struct TeamTreeKernel {
 template <class Op, class Exec, class T>
 void run_reduce(TeamTree, Context<Exec> context, Array<const T> values, T* result) {
   fill("tally::reduce::team_tree::clear", context.exec, result, 1, Op::template identity<T>());
-  launch_policy("tally::reduce::team_tree", context, TeamTreeKernel<Op, Exec, T>{values, result},
-                backend::largest_team, (backend::largest_team + 1) * sizeof(T), filling(context.exec, values.rows));
+  launch_policy("tally::reduce::team_tree", context, TeamTreeKernel<Op, Exec, T>{values, result}, backend::largest_team,
+                (backend::largest_team + 1) * sizeof(T), filling(context.exec, values.rows));
 }
 
 }  // namespace detail

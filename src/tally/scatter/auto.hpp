@@ -14,7 +14,8 @@ namespace tally::detail {
 
 /// Returns the name of the strategy that ran.
 template <class Exec, class Source, class Target>
-[[gnu::noinline]] std::string_view scatter_best(const Context<Exec>& context, const Source& source, const Target& target) {
+[[gnu::noinline]] std::string_view scatter_best(const Context<Exec>& context, const Source& source,
+                                                const Target& target) {
   if constexpr (!on_host<Exec>) {
     constexpr Size few = 4096;  // even in one bin, their atomics take no longer than setting up a cache
     if (is_array_source<Source> && source.size() * target.out.columns <= few) {

@@ -71,7 +71,8 @@ struct CachedKernel {
  private:
   /// Opens a window for the next `length` items, shortening that where it helps, unless none would pay.
   template <class Team, class Cache>
-  KOKKOS_FORCEINLINE_FUNCTION bool try_window(const Team& team, Cache& cache, Interval rest, Size& length, bool& has_runs) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool try_window(const Team& team, Cache& cache, Interval rest, Size& length,
+                                              bool& has_runs) const {
     Key first = 0;
     Size span = keys, updates = private_updates;
     for (int attempt = 0; private_updates == 0; ++attempt) {
@@ -79,11 +80,13 @@ struct CachedKernel {
       const Glance seen = glance(team, {rest.begin, rest.begin + count});
       has_runs = seen.repeats > Glance::items / 4;
       updates = count * seen.updates / Glance::items;
-      const Size margin = Size{seen.highest - seen.lowest} / 64 + 8 * target.out.row_stride;  // for what the sample missed
+      const Size margin =
+          Size{seen.highest - seen.lowest} / 64 + 8 * target.out.row_stride;  // for what the sample missed
       first = static_cast<Key>(Kokkos::max<Size>(seen.lowest - margin, 0));
       span = Kokkos::min<Size>(seen.highest + margin + 1, keys) - first;
       // Scattered repeats mean hot bins. Floats need copies of those, which a window this wide has no room for.
-      const bool hot = rounds<typename Target::Op, Word> && Team::warp_size > 1 && !has_runs && seen.repeats > Glance::items / 200;
+      const bool hot =
+          rounds<typename Target::Op, Word> && Team::warp_size > 1 && !has_runs && seen.repeats > Glance::items / 200;
       if (hot && 2 * span > keys && 4 * span > room.capacity()) return false;
       if (seen.updates > 0 && span <= room.capacity() && 4 * span <= 3 * updates) break;
       if (keys <= static_cast<Key>(room.capacity())) {
@@ -119,7 +122,8 @@ struct CachedKernel {
       seen.repeats += last == neighbour && last != no_key ? 1 : 0;
     }
     const auto merge = [](Glance& a, const Glance& b) {
-      a = {Kokkos::min(a.lowest, b.lowest), Kokkos::max(a.highest, b.highest), a.updates + b.updates, a.repeats + b.repeats};
+      a = {Kokkos::min(a.lowest, b.lowest), Kokkos::max(a.highest, b.highest), a.updates + b.updates,
+           a.repeats + b.repeats};
     };
     static_assert(sizeof(Glance) <= CacheRoom<Word>::header_bytes);
     merge_team(team, seen, merge, room.header_bytes);
@@ -139,7 +143,8 @@ void scatter_cached(const Context<Exec>& context, const Source& source, const Ta
   constexpr Size copies_bytes = 128 << 10;  // more copies of few bins would gain less than that L1 is worth
   constexpr Size updates_per_emit = 8;      // a guess, which only sizes the cache: the corners of a cell
   constexpr Size most_components = 1 << 10, most_updates = Size{1} << 30;  // a round counts in 32 bits
-  if (target.span() > most_cached_words || target.out.columns > most_components) return scatter_atomically(context, source, target);
+  if (target.span() > most_cached_words || target.out.columns > most_components)
+    return scatter_atomically(context, source, target);
 
   const backend::Limits limits = backend::limits(context.exec);
   const int team_size = team_size_for(context, limits, backend::largest_team);
@@ -149,15 +154,18 @@ void scatter_cached(const Context<Exec>& context, const Source& source, const Ta
   const Size updates = divide_up(source.size(), teams) * per_item, slot_bytes = sizeof(Word) + sizeof(Key);
 
   const Size limit = std::min<Size>(most_bytes, limits.scratch - Room::header_bytes), keys = target.out.span();
-  Room room{target.out.data, static_cast<Key>(target.out.size()), target.planes(), static_cast<int>(std::min(limit, copies_bytes)), 0};
-  const bool private_copies = keys <= room.capacity() && 1 << room.copies_shift(keys, updates) >= std::min(Room::banks, team_size);
+  Room room{target.out.data, static_cast<Key>(target.out.size()), target.planes(),
+            static_cast<int>(std::min(limit, copies_bytes)), 0};
+  const bool private_copies =
+      keys <= room.capacity() && 1 << room.copies_shift(keys, updates) >= std::min(Room::banks, team_size);
   if (!private_copies) room.bytes = static_cast<int>(limit);
   room.table_shift = std::max(floor_log2(std::min(room.bytes / slot_bytes, updates)), 1);
   const Size lesson = round_up(std::max<Size>((Size{1} << room.table_shift) / 2 / per_item, 1), step);  // half fills it
   constexpr Size pays_for_sample = 1 << 15;
   backend::launch("tally::scatter::cached", context.exec,
                   {static_cast<int>(teams), team_size, static_cast<std::size_t>(Room::header_bytes + room.bytes)},
-                  CachedKernel<Source, Target>{source, target, room, static_cast<Key>(keys), round_up(most_updates / per_item, step), lesson, step,
+                  CachedKernel<Source, Target>{source, target, room, static_cast<Key>(keys),
+                                               round_up(most_updates / per_item, step), lesson, step,
                                                private_copies && updates < pays_for_sample ? updates : 0});
 }
 

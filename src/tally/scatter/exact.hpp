@@ -27,7 +27,8 @@ void round_planes(const Exec& exec, Digits<T> digits, const std::int64_t* words,
   const char* label = "tally::scatter::exact::round";
   if constexpr (on_host<Exec>) {
     const int threads = threads_for(exec, out.size());
-    run_tasks(label, exec, threads, [&](int thread) { digits.round_rows(words, out, share(out.rows, thread, threads)); });
+    run_tasks(label, exec, threads,
+              [&](int thread) { digits.round_rows(words, out, share(out.rows, thread, threads)); });
   } else {
     Kokkos::parallel_for(label, Range<Exec>(exec, 0, out.rows), RoundRow<T>{digits, words, out});
   }
@@ -47,8 +48,9 @@ Size agree(const Ranks& ranks, Survey<T>& survey, Size budget) {
 
 /// The two callbacks are the passes over the updates.
 template <class Exec, class T>
-[[gnu::noinline]] void sum_in_planes(Context<Exec> context, Array<T> out, std::type_identity_t<Callback<Survey<T>()>> look,
-   std::type_identity_t<Callback<void(const Context<Exec>&, const DigitTarget<T>&)>> add) {
+[[gnu::noinline]] void sum_in_planes(
+    Context<Exec> context, Array<T> out, std::type_identity_t<Callback<Survey<T>()>> look,
+    std::type_identity_t<Callback<void(const Context<Exec>&, const DigitTarget<T>&)>> add) {
   Survey<T> survey;
   together(context.ranks, out.size(), [&] { survey = look(); });
   // The host's tuned paths want a little memory of their own.
@@ -80,9 +82,11 @@ template <class Exec, class T>
 template <class Op, class Exec, class Source, class T>
 void run_scatter(Exact, Context<Exec> context, const Source& source, Array<T> out) {
   if constexpr (rounds<Op, T>) {
-    sum_in_planes(context, out, [&] { return take_survey(context, source); }, [&](const Context<Exec>& pass, const DigitTarget<T>& target) {
-      if (source.size() > 0) scatter_best(pass, source, target);
-    });
+    sum_in_planes(
+        context, out, [&] { return take_survey(context, source); },
+        [&](const Context<Exec>& pass, const DigitTarget<T>& target) {
+          if (source.size() > 0) scatter_best(pass, source, target);
+        });
   } else {
     scatter_best(context, source, PlainTarget<Op, T>{out});  // nothing rounds, so any order is exact
   }

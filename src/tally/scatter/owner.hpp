@@ -173,8 +173,8 @@ class OwnerThread {
 };
 
 template <class Exec, class Index, class T, class Target>
-[[gnu::noinline]] void scatter_by_owner(Context<Exec> context, const ArraySource<Index, T>& source, const Target& target,
-                      const Sample& sample, int threads) {
+[[gnu::noinline]] void scatter_by_owner(Context<Exec> context, const ArraySource<Index, T>& source,
+                                        const Target& target, const Sample& sample, int threads) {
   const Size slots = Size{threads} * threads * mailbox_capacity(threads);
   Index* bins = context.template take<Index>(slots);
   T* values = context.template take<T>(slots * source.values.columns);

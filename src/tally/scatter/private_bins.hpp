@@ -29,7 +29,7 @@ std::size_t private_bins_bytes(const Target& target, int threads) {
 /// add(adder, thread) adds that thread's share of the updates.
 template <class Exec, class Target>
 [[gnu::noinline]] void add_to_copies(Context<Exec> context, const Target& target, const Sample& sample, int threads,
-                   std::type_identity_t<Callback<void(HostAdder<Target>&, int)>> add) {
+                                     std::type_identity_t<Callback<void(HostAdder<Target>&, int)>> add) {
   using Op = typename Target::Op;
   using Word = typename Target::Word;
   const Size stride = private_copy_stride(target), span = target.span();
@@ -64,7 +64,8 @@ template <class Exec, class Target>
 }
 
 template <class Exec, class Source, class Target>
-void scatter_privately(const Context<Exec>& context, const Source& source, const Target& target, const Sample& sample, int threads) {
+void scatter_privately(const Context<Exec>& context, const Source& source, const Target& target, const Sample& sample,
+                       int threads) {
   add_to_copies(context, target, sample, threads, [&](HostAdder<Target>& adder, int thread) {
     adder.add(source, share(source.size(), thread, threads, host_block));
   });

@@ -22,7 +22,8 @@ namespace detail {
 
 template <class Exec, class T, class Indices, class Values>
 auto make_source(const Indices& indices, const Values& values, int /*components*/) {
-  return ArraySource<typename Indices::non_const_value_type, T>{index_array<Exec>(indices), value_array<Exec, T>(values)};
+  return ArraySource<typename Indices::non_const_value_type, T>{index_array<Exec>(indices),
+                                                                value_array<Exec, T>(values)};
 }
 
 template <class Exec, class T, std::integral Count, class Emit>

@@ -31,11 +31,13 @@ struct ScatterViewUpdates {
 };
 
 template <class Op, class Exec, class T>
-using KokkosScatter = Kokkos::Experimental::ScatterView<T*, Kokkos::LayoutRight, typename Exec::device_type, ScatterViewOp<Op>>;
+using KokkosScatter =
+    Kokkos::Experimental::ScatterView<T*, Kokkos::LayoutRight, typename Exec::device_type, ScatterViewOp<Op>>;
 
 /// add(updates) runs the kernel that fills the ScatterView.
 template <class Op, class Exec, class T>
-[[gnu::noinline]] void with_scatter_view(Context<Exec> context, Array<T> out,
+[[gnu::noinline]] void with_scatter_view(
+    Context<Exec> context, Array<T> out,
     std::type_identity_t<Callback<void(const ScatterViewUpdates<KokkosScatter<Op, Exec, T>, T>&)>> add) {
   using Device = typename Exec::device_type;
   using Scatter = KokkosScatter<Op, Exec, T>;

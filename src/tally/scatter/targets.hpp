@@ -60,8 +60,9 @@ KOKKOS_FORCEINLINE_FUNCTION void place_update(const Target& target, Size bin, in
   const Size row = target.row(bin);
   if (!target.out.has_row(row)) return;
   const T terms[1] = {value};
-  target.split(terms, Alone{},
-               [&](int plane, const auto& words) { put(plane * target.out.size() + target.out.offset(row, component), words[0]); });
+  target.split(terms, Alone{}, [&](int plane, const auto& words) {
+    put(plane * target.out.size() + target.out.offset(row, component), words[0]);
+  });
 }
 
 }  // namespace tally::detail

@@ -19,7 +19,9 @@ inline constexpr Key no_key = ~Key{0};
 /// Keys are 32 bits wide, for speed.
 inline constexpr Size most_cached_words = (Size{1} << 32) - 2;
 
-KOKKOS_INLINE_FUNCTION int floor_log2(Size n) { return n < 2 ? 0 : Kokkos::bit_width(static_cast<std::uint64_t>(n)) - 1; }
+KOKKOS_INLINE_FUNCTION int floor_log2(Size n) {
+  return n < 2 ? 0 : Kokkos::bit_width(static_cast<std::uint64_t>(n)) - 1;
+}
 
 /// What is the same for all teams.
 template <class Word>
@@ -87,7 +89,8 @@ class TeamCache {
       for (Key i = team_.rank(); i < keys_; i += team_.size()) {
         auto total = Op::template identity<Wide<Op, Word>>();
         for (int c = 0; c < copies; ++c) {  // each thread starts at another copy, and so in another bank
-          update<Op, Wide<Op, Word>>(total, words()[staggered(((plane * keys_ + i) << shift_) + ((c + i) & (copies - 1)))]);
+          update<Op, Wide<Op, Word>>(total,
+                                     words()[staggered(((plane * keys_ + i) << shift_) + ((c + i) & (copies - 1)))]);
         }
         write_back(plane * room_.plane_size + first_ + i, static_cast<Word>(total));
       }
@@ -119,10 +122,14 @@ class TeamCache {
   int shift_ = 0;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int slots() const { return 1 << room_.table_shift; }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* words() const { return team_.template scratch<Word>(room_.header_bytes); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* words() const {
+    return team_.template scratch<Word>(room_.header_bytes);
+  }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key* tags() const { return reinterpret_cast<Key*>(words() + slots()); }
   /// Keeps keys with a regular stride out of each other's banks.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key staggered(Key slot) const { return slot ^ (slot / room_.banks & stagger_); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key staggered(Key slot) const {
+    return slot ^ (slot / room_.banks & stagger_);
+  }
 
   /// The slot's key before any claim by this call.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key claim(int slot, Key key) const {

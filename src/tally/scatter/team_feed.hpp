@@ -15,7 +15,9 @@ inline constexpr int feed_width = 4;
 template <class Target>
 KOKKOS_FORCEINLINE_FUNCTION Key key_of(const Target& target, Size bin, int component) {
   const Size row = target.row(bin);
-  return target.out.has_row(row) ? Key(row) * Key(target.out.row_stride) + Key(component) * Key(target.out.column_stride) : no_key;
+  return target.out.has_row(row)
+             ? Key(row) * Key(target.out.row_stride) + Key(component) * Key(target.out.column_stride)
+             : no_key;
 }
 
 template <class Team, class Target>
@@ -50,7 +52,8 @@ struct TeamFeed {
   template <class Index, class T>
   KOKKOS_FORCEINLINE_FUNCTION void add(const ArraySource<Index, T>& source, Interval items, bool has_runs) const {
     const bool flat = source.is_flat();
-    if (flat && (!has_runs || (backend::is_wide_aligned(source.indices.data) && backend::is_wide_aligned(source.values.data)))) {
+    if (flat && (!has_runs ||
+                 (backend::is_wide_aligned(source.indices.data) && backend::is_wide_aligned(source.values.data)))) {
       const Index* bins = source.indices.data + items.begin;
       const T* values = source.values.data + items.begin;
       const int tiled = static_cast<int>(items.size() - items.size() % (Team::warp_size * width));

@@ -42,7 +42,8 @@ void run_scatter(TeamScratch, Context<Exec> context, const Source& source, Array
 
   const TeamScratchKernel<Op, Exec, Source, T> kernel{source, out};
   constexpr int gpu_team_size = 512;  // four such teams, each with its scratch, fill a multiprocessor
-  launch_policy("tally::scatter::team_scratch", context, kernel, gpu_team_size, bytes, filling(context.exec, source.size()));
+  launch_policy("tally::scatter::team_scratch", context, kernel, gpu_team_size, bytes,
+                filling(context.exec, source.size()));
 }
 
 }  // namespace tally::detail

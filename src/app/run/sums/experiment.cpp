@@ -94,7 +94,8 @@ void SumExperiment<T>::verify(const SumStrategy<T>& strategy, const Settings& se
 
   typename Reference<T>::Losses losses;
   for (int round = 0; round < reference_.rounds(); ++round) {
-    if (settings.progress) settings.progress(fmt::format("zeros and ones, round {} of {}", round + 1, reference_.rounds()));
+    if (settings.progress)
+      settings.progress(fmt::format("zeros and ones, round {} of {}", round + 1, reference_.rounds()));
     views_.use({round, reference_.rounds()});
     views_.clear_output();
     if (call().strategy != result.chosen) fault = "it took another path on zeros and ones";
@@ -143,6 +144,11 @@ std::unique_ptr<Experiment> prepare_sum(const Inputs& inputs) {
   const Part part(inputs);
   if (world::size() > 1 && !part.can_be_cut) {
     return std::make_unique<Skipped>("ranks share a grid along a summed axis, and this one keeps every axis");
+  }
+  if ((inputs.function == Function::cos_plus_sin || inputs.function == Function::four_products) &&
+      std::ranges::max(inputs.dims) > Angles<float>::longest_axis) {
+    return std::make_unique<Skipped>(
+        fmt::format("this function takes axes of up to {} points", Angles<float>::longest_axis));
   }
   return with_summable(inputs.type, [&]<class T>(T) -> std::unique_ptr<Experiment> {
     return std::make_unique<SumExperiment<T>>(inputs, part);

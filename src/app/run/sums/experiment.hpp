@@ -24,7 +24,8 @@ class SumExperiment final : public Experiment {
   Measurement measure(const SumStrategy<T>& strategy, const Settings& settings);
 
  private:
-  void verify(const SumStrategy<T>& strategy, const Settings& settings, Measurement& result, const std::function<Report()>& call);
+  void verify(const SumStrategy<T>& strategy, const Settings& settings, Measurement& result,
+              const std::function<Report()>& call);
   std::span<T> read_output();
 
   Kind kind_;

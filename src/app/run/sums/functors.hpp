@@ -3,6 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <Kokkos_MathematicalConstants.hpp>
+#include <limits>
 
 #include "app/data/inputs.hpp"
 #include "app/run/sums/probe.hpp"
@@ -43,11 +44,14 @@ struct Angles {
         theta_step(step(grid.whole[grid.last_axis - 1])),
         phi_step(step(grid.whole[grid.last_axis])) {}
 
+  /// A GPU converts 32-bit integers several times faster than 64-bit ones.
+  static constexpr Size longest_axis = std::numeric_limits<int>::max();
+  KOKKOS_FORCEINLINE_FUNCTION static T place(Size index) { return static_cast<T>(static_cast<int>(index)); }
   static T step(Size points) { return static_cast<T>(points > 1 ? pi / static_cast<double>(points - 1) : 0); }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T theta(Size i) const { return theta_step * static_cast<T>(first_i + i); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T theta(Size i) const { return theta_step * place(first_i + i); }
   /// Fused by hand: left to the compiler, one kernel might fuse and another not.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T phi(Size j) const {
-    return Kokkos::fma(phi_step, static_cast<T>(first_j + j), static_cast<T>(pi));
+    return Kokkos::fma(phi_step, place(first_j + j), static_cast<T>(pi));
   }
 };
 
@@ -100,7 +104,8 @@ struct AnyFunction {
     const Size sum = constant + weight[0] * a + weight[1] * b + weight[2] * c + weight[3] * d + weight[4] * e;
     if (probe.rounds > 0) return static_cast<T>(probe(sum));
     if constexpr (std::is_floating_point_v<T>) {
-      if (function == Function::cos_plus_sin || function == Function::four_products) return of_angles(function, angles, c, d, e);
+      if (function == Function::cos_plus_sin || function == Function::four_products)
+        return of_angles(function, angles, c, d, e);
     }
     return static_cast<T>(sum);
   }

@@ -34,7 +34,8 @@ Report call(const Operands<T>& operands, const Options& options) {
       return accumulate<Op>(Exec{}, two, keep, FourProducts<T>{Angles<T>(grid), operands.probe}, out, Tag{}, options);
     }
   }
-  return accumulate<Op>(Exec{}, dims, Keep{grid.keep}, AnyFunction<T>(*operands.function, grid, operands.probe), out, Tag{}, options);
+  return accumulate<Op>(Exec{}, dims, Keep{grid.keep}, AnyFunction<T>(*operands.function, grid, operands.probe), out,
+                        Tag{}, options);
 }
 
 template <class Tag, class T>
@@ -56,7 +57,8 @@ SumTable<T> grid_strategies() {
   using enum SumTraits::Trait;
   static constexpr std::array rows{
       row<Atomic, T>("tally::Atomic", "one Kokkos atomic for each point"),
-      row<ScatterView, T>("tally::ScatterView", "Kokkos's ScatterView: atomics on a GPU, a copy for each host thread", baseline),
+      row<ScatterView, T>("tally::ScatterView", "Kokkos's ScatterView: atomics on a GPU, a copy for each host thread",
+                          baseline),
       row<TeamScratch, T>("tally::TeamScratch", "outputs private to a team, then one atomic for each"),
       row<TeamReduce, T>("tally::TeamReduce", "a team for each output, with a nested parallel_reduce"),
       row<Exact, T>("tally::Exact", "the true sum, rounded once: the same bits in any order", exact | reproducible),

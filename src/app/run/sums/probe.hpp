@@ -15,7 +15,9 @@ struct Probe {
   KOKKOS_FUNCTION static int round_of(Size position, int rounds) {
     return static_cast<int>((mix(position) >> 32) * rounds >> 32);
   }
-  [[nodiscard]] KOKKOS_FUNCTION int operator()(Size position) const { return round_of(position, rounds) == round ? 1 : 0; }
+  [[nodiscard]] KOKKOS_FUNCTION int operator()(Size position) const {
+    return round_of(position, rounds) == round ? 1 : 0;
+  }
 };
 
 }  // namespace tally::app

@@ -118,7 +118,8 @@ Reference<T>::Reference(Operation op, Size outputs, const TermReader<T>& terms) 
   counts_->gather();
   constexpr Size last_exact = Size{1} << std::min(std::numeric_limits<T>::digits, 62);
   while (counts_->largest() >= last_exact) {
-    Counts& counts = counts_.emplace(outputs, static_cast<int>(counts_->largest() * counts_->rounds() / (last_exact / 16 * 15) + 1));
+    Counts& counts =
+        counts_.emplace(outputs, static_cast<int>(counts_->largest() * counts_->rounds() / (last_exact / 16 * 15) + 1));
     for_each_piece(terms, [&](Size first, std::span<const Size> places) { counts.add(first, places); });
     counts.gather();
   }
@@ -139,7 +140,8 @@ double Reference<T>::error(std::span<const T> result, bool flushes) const {
     }
     const TrueSums::Sum sum = sums_ ? sums_->sum(i) : TrueSums::Sum{wanted, got * got};
     long double difference = std::abs(got - sum.value);
-    if (flushes && sums_ && counts_) difference -= static_cast<long double>(counts_->terms(i)) * std::numeric_limits<T>::min();
+    if (flushes && sums_ && counts_)
+      difference -= static_cast<long double>(counts_->terms(i)) * std::numeric_limits<T>::min();
     return difference <= 0 ? 0 : difference / std::max(std::abs(sum.value), std::sqrt(sum.squares));
   };
   std::vector<long double> largest(host_threads());
@@ -163,7 +165,8 @@ void Reference<T>::check_round(int round, std::span<const T> result, Losses& los
       mine.ones += ones;
       if (result[i] == static_cast<T>(ones)) continue;
       if (result[i] >= 0 && result[i] < static_cast<T>(ones)) mine.missing += ones - static_cast<Size>(result[i]);
-      if (mine.first_difference.empty()) mine.first_difference = fmt::format("output {} is {}, not {}", i, result[i], ones);
+      if (mine.first_difference.empty())
+        mine.first_difference = fmt::format("output {} is {}, not {}", i, result[i], ones);
     }
     parts[part] = mine;
   });

@@ -30,7 +30,8 @@ class Reference {
   /// What an output starts from.
   static T identity(Operation op);
   /// Bytes of host memory for each output.
-  static constexpr Size bytes_per_output = sizeof(T) + 2 * sizeof(Size) + (std::is_floating_point_v<T> ? 3 * sizeof(double) : 0);
+  static constexpr Size bytes_per_output =
+      sizeof(T) + 2 * sizeof(Size) + (std::is_floating_point_v<T> ? 3 * sizeof(double) : 0);
 
   /// Names the first output whose bits are not the right ones; empty where there is none.
   [[nodiscard]] std::string first_difference(std::span<const T> result) const;

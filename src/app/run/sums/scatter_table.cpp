@@ -25,7 +25,8 @@ Call prepare(const Operands<T>& operands, const Options&) {
     if (operands.deposit) return deposit<Tag>(*operands.deposit, operands, options);
     const auto call = [&](const auto& indices) {
       return with_operation(operands.op, [&]<class Op>(Op) {
-        return scatter<Op>(Exec{}, column_view(indices), matrix_view(operands.values), matrix_view(operands.out), Tag{}, options);
+        return scatter<Op>(Exec{}, column_view(indices), matrix_view(operands.values), matrix_view(operands.out), Tag{},
+                           options);
       });
     };
     return std::visit(call, operands.indices);
@@ -45,10 +46,12 @@ SumTable<T> scatter_strategies() {
   static constexpr std::array rows{
       row<Serial, T>("tally::Serial", "one thread's loop; host backends only", reproducible),
       row<Atomic, T>("tally::Atomic", "one Kokkos atomic for each update"),
-      row<ScatterView, T>("tally::ScatterView", "Kokkos's ScatterView: atomics on a GPU, a copy for each host thread", baseline),
+      row<ScatterView, T>("tally::ScatterView", "Kokkos's ScatterView: atomics on a GPU, a copy for each host thread",
+                          baseline),
       row<TeamScratch, T>("tally::TeamScratch", "bins private to a team, then one atomic for each bin"),
       row<Cached, T>("tally::Cached", "tuned for a GPU: wide loads, runs combined, hot bins in team scratch"),
-      row<PrivateBins, T>("tally::PrivateBins", "tuned for a host: a copy for each thread, SIMD over runs, prefetching"),
+      row<PrivateBins, T>("tally::PrivateBins",
+                          "tuned for a host: a copy for each thread, SIMD over runs, prefetching"),
       row<Owner, T>("tally::Owner", "tuned for a host: each thread owns a range of the bins"),
       row<Exact, T>("tally::Exact", "the true sum, rounded once: the same bits everywhere", exact | reproducible),
       row<Auto, T>("tally::Auto", "the tuned path that suits the sizes, the hardware and the indices"),

@@ -48,7 +48,8 @@ struct Slice {
       if (world::size() > 1) {  // each element is zero on all ranks but one, so a sum puts them together
         words.assign(length * sizeof(T) / sizeof(Size) + 1, 0);
         const auto bytes = std::as_writable_bytes(std::span(words));
-        for (Size i = 0; i < std::ssize(mine); ++i) std::memcpy(&bytes[(in_whole(from + i) - first) * sizeof(T)], &mine[i], sizeof(T));
+        for (Size i = 0; i < std::ssize(mine); ++i)
+          std::memcpy(&bytes[(in_whole(from + i) - first) * sizeof(T)], &mine[i], sizeof(T));
         world::add_up(words);
         checksum.add(bytes.first(length * sizeof(T)));
       } else {

@@ -70,7 +70,9 @@ SumTable<T> plan_strategies();
 
 template <class T>
 std::vector<SumStrategy<T>> strategies_of(Kind kind) {
-  const SumTable<T> table = kind == Kind::reduce ? reduce_strategies<T>() : kind == Kind::grid ? grid_strategies<T>() : scatter_strategies<T>();
+  const SumTable<T> table = kind == Kind::reduce ? reduce_strategies<T>()
+                            : kind == Kind::grid ? grid_strategies<T>()
+                                                 : scatter_strategies<T>();
   std::vector<SumStrategy<T>> rows(table.begin(), table.end());
   if (kind == Kind::scatter) std::ranges::copy(plan_strategies<T>(), std::back_inserter(rows));
   return rows;
@@ -92,7 +94,8 @@ template <class T>
 
 template <class T>
 [[gnu::noinline]] Strided<T**> matrix_view(const detail::Array<T>& array) {
-  return Strided<T**>(array.data, Kokkos::LayoutStride(array.rows, array.row_stride, array.columns, array.column_stride));
+  return Strided<T**>(array.data,
+                      Kokkos::LayoutStride(array.rows, array.row_stride, array.columns, array.column_stride));
 }
 
 }  // namespace tally::app

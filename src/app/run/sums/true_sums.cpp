@@ -50,7 +50,8 @@ void TrueSums::Rest::add(long double value) {
   if (value != 0) partials.push_back(value);
 }
 
-TrueSums::TrueSums(Size outputs) : outputs_(outputs), sharing_(outputs), tables_(sharing_.tables()), rests_(sharing_.threads()) {
+TrueSums::TrueSums(Size outputs)
+    : outputs_(outputs), sharing_(outputs), tables_(sharing_.tables()), rests_(sharing_.threads()) {
   for (auto& table : tables_) table.resize(outputs + table_padding);
 }
 
@@ -108,14 +109,16 @@ void TrueSums::absorb(std::span<const Record> records) {
 void TrueSums::gather() {
   if (tables_.size() > 1) {
     std::vector<std::vector<Record>> lists;
-    for (int table = 0; table < sharing_.tables(); ++table) lists.push_back(records(table, {&rests_[table], 1}, 0, outputs_));
+    for (int table = 0; table < sharing_.tables(); ++table)
+      lists.push_back(records(table, {&rests_[table], 1}, 0, outputs_));
     tables_.assign(1, std::vector<Cell>(outputs_));
     rests_.assign(rests_.size(), {});
     for (const auto& list : lists) absorb(list);
   }
   constexpr Size piece = 1 << 18;
   for (Size first = 0; world::size() > 1 && first < outputs_; first += piece) {
-    const auto mine = world::rank() > 0 ? records(0, rests_, first, std::min(first + piece, outputs_)) : std::vector<Record>{};
+    const auto mine =
+        world::rank() > 0 ? records(0, rests_, first, std::min(first + piece, outputs_)) : std::vector<Record>{};
     world::send_to_first(std::as_bytes(std::span(mine)), [&](std::span<const std::byte> bytes) {
       absorb({reinterpret_cast<const Record*>(bytes.data()), bytes.size() / sizeof(Record)});
     });

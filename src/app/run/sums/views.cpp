@@ -42,7 +42,8 @@ struct Tabulate {
 
 template <class T, class Term>
 void tabulate(const Term& term, Size first, Size count, T* device) {
-  Kokkos::parallel_for("tally::driver::tabulate", detail::Range<Exec>(Exec{}, 0, count), Tabulate<T, Term>{term, device, first});
+  Kokkos::parallel_for("tally::driver::tabulate", detail::Range<Exec>(Exec{}, 0, count),
+                       Tabulate<T, Term>{term, device, first});
 }
 
 /// A grid's function, by the term's position.
@@ -90,7 +91,8 @@ SumViews<T>::SumViews(const Inputs& inputs, const Part& part) : inputs_(inputs),
   operands_.grid = part.grid;
   operands_.function = inputs.function;
   if (inputs.particles) {
-    const Slice particles{1, inputs.size / inputs.updates_per_element, part.items.begin / inputs.updates_per_element, lengths.particles};
+    const Slice particles{1, inputs.size / inputs.updates_per_element, part.items.begin / inputs.updates_per_element,
+                          lengths.particles};
     upload(*inputs.particles->positions, particles.times(3), positions_.data());
     upload(*inputs.particles->charges, particles, charges_.data());
     operands_.deposit = {positions_.data(), charges_.data(), lengths.particles, inputs.particles->cells + 1, {}};
@@ -111,11 +113,12 @@ TermReader<T> SumViews<T>::terms() const {
   const auto read_values = [this, slice](Size first, std::span<T> values) {
     if (!inputs_.function) return slice.fill(*inputs_.values, first, values);
     const Vector<T> piece = allocate<T>("terms", std::ssize(values));
-    tabulate(FunctionAt<T>{AnyFunction<T>(*inputs_.function, part_.grid, {}), part_.grid}, first,
-             std::ssize(values), piece.data());
+    tabulate(FunctionAt<T>{AnyFunction<T>(*inputs_.function, part_.grid, {}), part_.grid}, first, std::ssize(values),
+             piece.data());
     to_host(values, piece.data());
   };
-  return {slice.size(), [this](Size first, std::span<Size> places) { part_.outputs(inputs_, first, places); }, read_values};
+  return {slice.size(), [this](Size first, std::span<Size> places) { part_.outputs(inputs_, first, places); },
+          read_values};
 }
 
 template <class T>
@@ -130,7 +133,9 @@ std::string SumViews<T>::input_checksum() const {
 
 template <class T>
 Size SumViews<T>::bytes_moved() const {
-  const Size stored = inputs_.particles ? 4 * (inputs_.size / inputs_.updates_per_element) : inputs_.values ? inputs_.size * inputs_.components : 0;
+  const Size stored = inputs_.particles ? 4 * (inputs_.size / inputs_.updates_per_element)
+                      : inputs_.values  ? inputs_.size * inputs_.components
+                                        : 0;
   const Size indices = inputs_.indices && !inputs_.particles ? inputs_.size : 0;
   return (stored + output_count(inputs_)) * Size{sizeof(T)} + indices * bytes_of(inputs_.index_type);
 }
