@@ -9,7 +9,9 @@ ROWS, COLUMNS, TILE = 64, 32768, 64
 
 
 @triton.jit  # type: ignore[misc]
-def add_tile(indices: tl.tensor, out: tl.tensor, columns: tl.constexpr, tile: tl.constexpr, tile_step: tl.constexpr) -> None:
+def add_tile(
+    indices: tl.tensor, out: tl.tensor, columns: tl.constexpr, tile: tl.constexpr, tile_step: tl.constexpr
+) -> None:
     row = tl.arange(0, tile)[:, None]
     column = tl.program_id(0) * tile_step + tl.arange(0, tile)[None, :]
     bins = tl.load(indices + row * columns + column)

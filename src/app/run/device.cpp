@@ -30,7 +30,7 @@ std::uint64_t fingerprint(const void* device, Size bytes) {
   std::uint64_t hash = 0;
   Kokkos::parallel_reduce(
       "tally::driver::fingerprint", detail::Range<Exec>(Exec{}, 0, bytes / 4),
-      KOKKOS_LAMBDA(Size i, std::uint64_t & sum) { sum += mix(mix(i) + words[i]); }, hash);
+      KOKKOS_LAMBDA(Size i, std::uint64_t& sum) { sum += mix(mix(i) + words[i]); }, hash);
   return hash;
 }
 

@@ -45,15 +45,15 @@ std::string_view Engine::version() { return TALLY_VERSION; }
 
 const Environment& Engine::environment() {
   if (state_->environment) return *state_->environment;
-  return state_->environment.emplace(Environment{
-      .version = std::string(version()),
-      .backend = Exec::name(),
-      .device = device_name(),
-      .threads = Exec{}.concurrency(),
-      .ranks = ranks(),
-      .kokkos = fmt::format("{}.{}.{}", KOKKOS_VERSION_MAJOR, KOKKOS_VERSION_MINOR, KOKKOS_VERSION_PATCH),
-      .compiler = TALLY_COMPILER,
-      .copy_gbps = measure_copy_gbps()});
+  return state_->environment.emplace(
+      Environment{.version = std::string(version()),
+                  .backend = Exec::name(),
+                  .device = device_name(),
+                  .threads = Exec{}.concurrency(),
+                  .ranks = ranks(),
+                  .kokkos = fmt::format("{}.{}.{}", KOKKOS_VERSION_MAJOR, KOKKOS_VERSION_MINOR, KOKKOS_VERSION_PATCH),
+                  .compiler = TALLY_COMPILER,
+                  .copy_gbps = measure_copy_gbps()});
 }
 
 Size Engine::cache_bytes() const { return last_level_cache_bytes(); }

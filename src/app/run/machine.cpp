@@ -56,7 +56,8 @@ Size last_level_cache_bytes() {
 }
 
 Size private_cache_bytes() {
-  return runs_on_host ? std::max<Size>(sysconf(_SC_LEVEL2_CACHE_SIZE), 0) : static_cast<Size>(backend::limits(Exec{}).scratch);
+  return runs_on_host ? std::max<Size>(sysconf(_SC_LEVEL2_CACHE_SIZE), 0)
+                      : static_cast<Size>(backend::limits(Exec{}).scratch);
 }
 
 Memory free_memory() {

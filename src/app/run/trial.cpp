@@ -26,7 +26,8 @@ double time_ms(const std::function<void()>& work) {
 }
 
 /// Builds any plan and makes the first call. Returns nothing, and gives the reason, where that cannot be done.
-std::optional<Report> first_call(const Trial& trial, const Settings& settings, const Options& options, Measurement& result) {
+std::optional<Report> first_call(const Trial& trial, const Settings& settings, const Options& options,
+                                 Measurement& result) {
   trial.restore();
   try {
     const AllocationMeter meter;

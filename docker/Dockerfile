@@ -1,0 +1,28 @@
+# From the top of the checkout:
+#   docker build -t tally -f docker/Dockerfile .
+# For a GPU, give a Debian or Ubuntu base that holds such a Kokkos, with Kokkos_ROOT set:
+#   docker build -t tally -f docker/Dockerfile --build-arg BASE=my-kokkos --build-arg PRESET=cuda .
+ARG BASE=debian:trixie-slim
+
+FROM ${BASE} AS build
+ARG PRESET=openmp
+COPY docker/install-packages.sh /usr/local/share/
+RUN if [ "$PRESET" = openmp ]; then bash /usr/local/share/install-packages.sh build; else \
+      apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends g++ cmake ninja-build \
+        pkgconf libyaml-cpp-dev libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libfast-float-dev; fi
+COPY . /source
+WORKDIR /source
+# The default runs on any processor. -march=x86-64-v3 is faster on those that have AVX2.
+ARG CXXFLAGS=
+RUN cmake --preset "$PRESET" -G Ninja -DTALLY_BUILD_TESTS=OFF -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON \
+    && cmake --build --preset "$PRESET" --parallel "$(nproc)" \
+    && docker/make-archive.sh "build/$PRESET" /tmp/tally.tar.gz && tar -xf /tmp/tally.tar.gz -C /opt
+
+FROM ${BASE}
+COPY --from=build /opt/tally /opt/tally
+RUN useradd --create-home tally && chmod 755 /home/tally && ln -s /opt/tally/inputs /home/tally/inputs
+ENV PATH=/opt/tally/bin:$PATH
+USER tally
+WORKDIR /home/tally
+ENTRYPOINT ["tally"]
+CMD ["--help"]

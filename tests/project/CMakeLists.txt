@@ -1,0 +1,34 @@
+# The project as its users meet it: installed, consumed, launched on several ranks, and documented.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+foreach(name IN ITEMS consumers decks docs ranks)
+  add_test(NAME project.${name} COMMAND Python3::Interpreter -B -m pytest -q -rs -p no:cacheprovider
+                                        ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set(environment
+      TALLY=$<TARGET_FILE:tally_driver> TALLY_BUILD=${PROJECT_BINARY_DIR} TALLY_CMAKE=${CMAKE_COMMAND}
+      TALLY_MPIEXEC=$<$<BOOL:${MPI_FOUND}>:${MPIEXEC_EXECUTABLE}> TALLY_REQUIRE_ALL=$<BOOL:${TALLY_REQUIRE_ALL}>
+      Kokkos_DIR=${Kokkos_DIR} CXX=${CMAKE_CXX_COMPILER} ${tally_mpi_environment})
+  set_tests_properties(project.${name} PROPERTIES ENVIRONMENT "${environment}")
+endforeach()
+
+# Known to the build so that the linter sees them; others compile them.
+add_library(compiled_elsewhere OBJECT EXCLUDE_FROM_ALL every_kernel.cpp consumer/main.cpp)
+target_link_libraries(compiled_elsewhere PRIVATE tally::tally)
+
+# Each header of the library compiles alone.
+if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/tally/*.hpp)
+  if(NOT KokkosKernels_FOUND)
+    list(FILTER headers EXCLUDE REGEX "kokkos_kernels|spmv|colored")
+  endif()
+  if(NOT MPI_FOUND)
+    list(FILTER headers EXCLUDE REGEX "mpi")
+  endif()
+  add_library(headers_alone OBJECT)
+  foreach(header IN LISTS headers)
+    file(CONFIGURE OUTPUT alone/${header}.cpp CONTENT "#include \"${header}\"\n")
+    target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)
+  endforeach()
+  target_link_libraries(headers_alone PRIVATE tally_full)
+  target_compile_options(headers_alone PRIVATE -O0)
+  target_precompile_headers(headers_alone PRIVATE <Kokkos_Core.hpp>)
+endif()

@@ -1,0 +1,26 @@
+// Instantiates each GPU kernel of the library once, for .ci/compile-for-gpus. It is never run.
+#include "tally/backend/device.hpp"
+#include "tally/tally.hpp"
+
+struct Term {
+  KOKKOS_FUNCTION float operator()(int i, int j) const { return static_cast<float>(i + j); }
+};
+
+void every_kernel(const Kokkos::View<int*>& indices, const Kokkos::View<float*>& values,
+                  const Kokkos::View<float*>& out) {
+  using namespace tally;
+  const Kokkos::DefaultExecutionSpace exec;
+  const auto with_each = [](const auto& call, auto... strategies) { (call(strategies), ...); };
+  float total = 0;
+  with_each([&](auto tag) { reduce(exec, values, total, tag); }, Atomic{}, TeamAtomic{}, TeamTree{}, ParallelReduce{},
+            Exact{}, Auto{});
+  with_each([&](auto tag) { scatter_add(exec, indices, values, out, tag); }, ScatterView{}, TeamScratch{}, Racy{},
+            Exact{}, Auto{});
+  with_each([&](auto tag) { accumulate(exec, {2, 2}, keep<0>, Term{}, out, tag); }, TeamReduce{}, Exact{}, Auto{});
+  with_each([&](auto tag) { ScatterPlan<float>(exec, indices, 2, tag).add(exec, values, out); }, Sorted{}, Exact{});
+  accumulate<Max>(exec, {2}, keep<0>, values, out);
+  // Plans sort these keys too, so their kernels are compiled once.
+  const Kokkos::View<std::uint64_t*> keys;
+  with_each([&](auto tag) { tally::sort(exec, keys, tag); }, OddEven{}, Racy{});
+  sort_segments(exec, indices, keys);
+}

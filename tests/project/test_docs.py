@@ -1,0 +1,55 @@
+"""In the manual, `sh` blocks run, `yaml` blocks are valid decks, and C++ and CMake come from compiled files."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, *languages):
+    return re.findall(rf"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def squeezed(text):
+    return " ".join(text.split())
+
+
+@each_page
+def test_commands_run_and_decks_are_valid(run, page):
+    shutil.copytree(CHECKOUT / "inputs", "inputs")
+    for block in blocks(page, "sh"):
+        run("bash", "-euo", "pipefail", "-c", block)
+    for block in blocks(page, "yaml"):
+        Path("sample.yaml").write_text(block)
+        run("tally", "check", "sample.yaml")
+
+
+@each_page
+def test_code_is_from_a_compiled_file(page):
+    files = [*(CHECKOUT / "examples").glob("*.cpp"), CHECKOUT / "tests/project/consumer/CMakeLists.txt"]
+    sources = [squeezed(file.read_text()) for file in files]
+    for block in blocks(page, "cpp", "cmake"):
+        for paragraph in block.split("\n\n"):
+            assert any(squeezed(paragraph) in source for source in sources), paragraph
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_every_strategy_is_documented(run):
+    manual = (CHECKOUT / "docs/strategies.md").read_text() + (CHECKOUT / "docs/sort.md").read_text()
+    tags = set(re.findall(r"tally::(\w+)", run("tally", "list").stdout))
+    assert len(tags) > 15
+    assert {tag for tag in tags if not re.search(rf"`(tally::)?{tag}\b", manual)} == set()
