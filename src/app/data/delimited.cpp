@@ -164,7 +164,7 @@ std::vector<T> read_cells(const Content& content, const TextLayout& layout, std:
   parse_in_pieces(layout.data, parse, [&](const Part& part) {
     if (numbers.empty()) {
       const std::size_t expected = part.numbers.size() * (layout.data.size() / part.bytes + 1);
-      numbers.reserve(std::min(expected, memory / sizeof(T)));
+      reserve_huge(numbers, std::min(expected, memory / sizeof(T)));
     }
     require_memory(content.name, (numbers.size() + part.numbers.size()) * sizeof(T), memory);
     numbers.insert(numbers.end(), part.numbers.begin(), part.numbers.end());

@@ -90,9 +90,7 @@ class MatrixReader {
   std::array<Stored, 3> read(std::string_view body, Size memory) {
     const Size room = header_.dense ? header_.rows * header_.columns : header_.entries * (header_.mirror != 0 ? 2 : 1);
     require_memory(content_.name, room * (2 * sizeof(Index) + sizeof(T)), memory);
-    all_.rows.reserve(room);
-    all_.columns.reserve(room);
-    all_.values.reserve(room);
+    all_.reserve(room);
     parse_in_pieces(
         body, [this](std::string_view piece) { return parse(piece); }, [this](const Entries& part) { append(part); });
     if (std::ssize(all_.values) < header_.entries) {
@@ -120,6 +118,11 @@ class MatrixReader {
     std::vector<Index> rows, columns;
     std::vector<T> values;
 
+    void reserve(std::size_t count) {
+      reserve_huge(rows, count);
+      reserve_huge(columns, count);
+      reserve_huge(values, count);
+    }
     void add_place(Size row, Size column) {
       rows.push_back(static_cast<Index>(row));
       columns.push_back(static_cast<Index>(column));
@@ -170,6 +173,7 @@ class MatrixReader {
 
   [[nodiscard]] Entries parse(std::string_view piece) const {
     Entries part;
+    part.reserve(piece.size() / (8 * header_.width()));  // a guess, which saves most of the regrowing
     RowReader row(content_, piece, ' ');
     for (Entry entry;;) {
       if (!take_plain_line(row.rest(), entry)) {
