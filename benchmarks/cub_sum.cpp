@@ -67,9 +67,10 @@ void compare(const char* name, std::int64_t size, int spread = 0, bool cancellin
       cuda::std::execution::env{cuda::stream_ref{exec.cuda_stream()},
                                 cuda::std::execution::prop{cuda::mr::get_memory_resource, Lent{for_cub.data()}},
                                 execution::require(execution::determinism::gpu_to_gpu)};
-  std::printf(" %.4f", time([&] {
-                static_cast<void>(cub::DeviceReduce::Sum(values.data(), result.data(), size, environment));
-              }));
+  std::printf(
+      " %.4f", time([&] {
+        static_cast<void>(cub::DeviceReduce::Sum(values.data(), result.data(), static_cast<int>(size), environment));
+      }));
 #endif
   std::puts(" |");
 }

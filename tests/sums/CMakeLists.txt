@@ -6,7 +6,7 @@ target_sources(tally_tests PRIVATE scatter_test.cpp plan_test.cpp reduce_test.cp
 
 if(MPI_FOUND)
   add_executable(test_ranks ranks_test.cpp)
-  target_link_libraries(test_ranks PRIVATE tally_run GTest::gmock PkgConfig::MPFR)
+  target_link_libraries(test_ranks PRIVATE tally_run tally_full GTest::gmock PkgConfig::MPFR)
   target_compile_options(test_ranks PRIVATE -O0)
   tally_add_mpi_test(library.ranks test_ranks --gtest_brief=1)
 endif()

@@ -5,7 +5,10 @@ if(MPI_FOUND)
 else()
   target_sources(tally_run PRIVATE world_alone.cpp)
 endif()
-target_link_libraries(tally_run PUBLIC tally_full tally_front)
+target_link_libraries(tally_run PUBLIC tally_front PRIVATE tally_full) # so that the other stages stay clear of nvcc
+if(Kokkos_ENABLE_CUDA)
+  target_compile_definitions(tally_run PRIVATE FMT_USE_CONSTEXPR=1) # fmt 9 turns it off for nvcc, but relies on it
+endif()
 target_compile_definitions(tally_run PRIVATE TALLY_VERSION="${PROJECT_VERSION}"
                                              TALLY_COMPILER="${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}")
 
