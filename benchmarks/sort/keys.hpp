@@ -73,7 +73,7 @@ Survey survey(const Arrays<Key>& arrays) {
   Survey result;
   Kokkos::parallel_reduce(
       "sort_benchmark::survey", Range(0, arrays.keys.size()),
-      KOKKOS_LAMBDA(Size i, std::uint64_t & hash, Size & descents) {
+      KOKKOS_LAMBDA(Size i, std::uint64_t& hash, Size& descents) {
         Size begin = 0;
         for (int low = 0, high = arrays.offsets.extent_int(0) - 1; high - low > 1; begin = arrays.offsets(low)) {
           const int middle = (low + high) / 2;

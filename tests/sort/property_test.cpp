@@ -162,5 +162,18 @@ TEST(SortLarge, EveryPatternOverSeveralRounds) {
   }
 }
 
+TEST(SortLarge, RandomSegmentsAndOptions) {
+  Problems problems;
+  std::mt19937_64 random(2);
+  for (int turn = 0; turn < 400; ++turn) {
+    std::vector<Size> lengths(1 + random() % 6);
+    for (Size& length : lengths) length = static_cast<Size>(random() % (Size{1} << (4 + random() % 15)));
+    const Options options{.max_bytes = std::size_t{1} << (16 + random() % 9),
+                          .team_size = static_cast<int>(random() % 4)};
+    ASSERT_TRUE(sorts("auto", lengths.size() == 1 ? problems.next(lengths[0]) : problems.next(lengths), options))
+        << "turn " << turn;
+  }
+}
+
 }  // namespace
 }  // namespace tally::sort_test

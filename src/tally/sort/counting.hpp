@@ -202,9 +202,8 @@ class CountingSort {
   /// Each counter advances to the end of its cell.
   template <int Level, class Team>
   KOKKOS_FORCEINLINE_FUNCTION void lay_out(const Team& team, const Held& held) const {
-    for_each_key<Team>(held, [&](int i) {
-      store_.set(advance<Level>(team, held.codes[i]), {held.codes[i], held.items[i].payload});
-    });
+    for_each_key<Team>(
+        held, [&](int i) { store_.set(advance<Level>(team, held.codes[i]), {held.codes[i], held.items[i].payload}); });
     team.barrier();
   }
 

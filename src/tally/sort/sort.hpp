@@ -20,9 +20,7 @@ namespace tally {
 namespace detail::sorting {
 
 template <class T>
-concept Strategy = std::is_empty_v<T> && requires {
-  T::name;
-};
+concept Strategy = std::is_empty_v<T> && requires { T::name; };
 
 template <class T>
 concept AnyView = Kokkos::is_view_v<T>;

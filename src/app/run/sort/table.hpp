@@ -42,6 +42,8 @@ struct SortStrategy {
 /// For all keys as wide as Word.
 template <class Word>
 std::span<const SortStrategy> sort_strategies();
+extern template std::span<const SortStrategy> sort_strategies<std::uint32_t>();
+extern template std::span<const SortStrategy> sort_strategies<std::uint64_t>();
 
 inline std::span<const SortStrategy> sort_strategies(Type type) {
   return bytes_of(type) == 4 ? sort_strategies<std::uint32_t>() : sort_strategies<std::uint64_t>();

@@ -6,8 +6,10 @@
 #include <array>
 #include <cstdint>
 
+#include "tally/backend/unroll.hpp"
 #include "tally/sort/partition/batch.hpp"
 #include "tally/sort/partition/finder.hpp"
+#include "tally/sort/partition/host_groups.hpp"
 
 namespace tally::detail::sorting {
 
@@ -15,7 +17,7 @@ template <class Exec, class I>
 class HostClassifier {
   using Key = typename I::Key;
   static constexpr int most_buckets = Finder<Key>::most_buckets;
-  static constexpr int group = 64;  // keys whose buckets are found together, which SIMD can do
+  static constexpr int turn = 64;  // keys whose buckets are found together, which SIMD can do
 
   /// A team of one.
   struct Alone {
@@ -46,18 +48,38 @@ class HostClassifier {
   }
 
  private:
+  static constexpr std::uint32_t block = 1 << block_bits;
+
+  /// Adds N items to their buffers; or none, where a buffer would fill.
+  template <int N>
+  static bool put_together(const Store<I> buffers, std::uint32_t* next, const I* items, const int* buckets) {
+    std::uint32_t bucket[N], place[N], carries = 0;
+    TALLY_UNROLL_8
+    for (int i = 0; i < N; ++i) bucket[i] = buckets[i];
+    TALLY_UNROLL_8
+    for (int i = 0; i < N; ++i) {
+      place[i] = next[bucket[i]]++;
+      carries |= place[i] ^ (place[i] + 1);
+    }
+    if (carries >= block) {
+      for (int i = 0; i < N; ++i) --next[buckets[i]];
+      return false;
+    }
+    TALLY_UNROLL_8
+    for (int i = 0; i < N; ++i) buffers.set(place[i], items[i]);
+    return true;
+  }
+
   TALLY_COLD static void write_block(const Records<I> to, const Store<I> from) {
-    constexpr int block = 1 << block_bits;
     if (to.contiguous()) {
       std::copy_n(from.keys, block, to.as_store().keys);
       if constexpr (I::has_payload) std::copy_n(from.payload, block, to.as_store().payload);
     } else {
-      for (int i = 0; i < block; ++i) to.set(i, from.get(i));
+      for (Size i = 0; i < block; ++i) to.set(i, from.get(i));
     }
   }
 
   static void classify_stripe(const Batch<I>& batch, const Stripe& stripe) {
-    constexpr std::uint32_t block = 1 << block_bits;
     const Records<I> records = batch.records.slice(stripe.keys);
     const Size holdings = Size{stripe.id} << batch.bucket_bits;
     const Store<I> buffers = batch.loose.from(holdings * block);
@@ -68,30 +90,26 @@ class HostClassifier {
     for (int b = 0; b < batch.buckets(); ++b) next[b] = b * block;
 
     Size written = 0;
-    for (Size done = 0; done < records.size; done += group) {
-      const int count = static_cast<int>(std::min<Size>(group, records.size - done));
-      I items[group];
-      Key codes[group];
-      int buckets[group];
+    const auto put = [&](const I& item, int b) {
+      buffers.set(next[b]++, item);
+      if (next[b] % block != 0) return;
+      next[b] -= block;
+      ++blocks[b];
+      write_block(records.from(written * block), buffers.from(next[b]));
+      batch.target[stripe.first_slot + written++] = b;
+    };
+    for (Size done = 0; done < records.size; done += turn) {
+      const int count = static_cast<int>(std::min<Size>(turn, records.size - done));
+      I items[turn];
+      Key codes[turn];
+      int buckets[turn];
       records.template get_all<1>(items, done, count);
       records.order.encode_all(items, codes);
       finder.find(codes, buckets);
-      // Places first, then keys: some processors hold back every load until the stores before it have addresses.
-      for (int first = 0, end = 0; first < count; first = end) {
-        std::uint32_t places[group];
-        bool full = false;
-        for (; end < count && !full; ++end) {
-          places[end] = next[buckets[end]]++;
-          full = (places[end] + 1) % block == 0;
-        }
-        for (int i = first; i < end; ++i) buffers.set(places[i], items[i]);
-        if (!full) break;
-        const int b = buckets[end - 1];
-        next[b] -= block;
-        ++blocks[b];
-        write_block(records.from(written * block), buffers.from(next[b]));
-        batch.target[stripe.first_slot + written++] = b;
-      }
+      in_groups(count, [&]<int N>(Size first) {
+        if (put_together<N>(buffers, next.data(), items + first, buckets + first)) return;
+        for (Size i = first; i < first + N; ++i) put(items[i], buckets[i]);
+      });
     }
     for (int b = 0; b < batch.buckets(); ++b) batch.held[holdings + b] = {blocks[b], next[b] % block};
     batch.written[stripe.id] = static_cast<Slot>(written);

@@ -23,7 +23,8 @@ class HostFinisher {
     constexpr Size cached = Size{1} << 18;    // a longer range falls out of a core's cache
     const auto bounded = [&](Size keys) { return std::min(std::clamp(keys, shortest, cached), records.size); };
     longest_ = bounded(records.size / (threads_ == 1 ? 1 : 2 * threads_));
-    buffered_ = std::min(longest_, bounded(allowance(context) / (2 * threads_ * copies_ * I::bytes)));
+    const Size room = allowance(context) / 8 * 7;  // the rest is for the list of ranges
+    buffered_ = std::min(longest_, bounded(room / (threads_ * copies_ * I::bytes)));
     if (!HostSorter<I>::needs_no_buffer(records)) longest_ = buffered_;
   }
 

@@ -13,6 +13,7 @@
 
 #include "tally/backend/unroll.hpp"
 #include "tally/backend/vector_sort.hpp"
+#include "tally/sort/partition/host_groups.hpp"
 #include "tally/sort/records.hpp"
 
 namespace tally::detail::sorting {
@@ -108,34 +109,35 @@ class HostSorter {
     std::array<std::uint32_t, 1 << most_digit_bits> by_low, by_high;
     std::fill_n(by_low.begin(), digits, 0);
     std::fill_n(by_high.begin(), digits, 0);
-    for (Size i = 0; i < size; ++i) {
-      const std::uint32_t cell = cell_of(items.keys[i]);
-      ++by_low[cell & (digits - 1)];
-      ++by_high[cell >> digit_bits];
-    }
+    in_groups(size, [&]<int N>(Size first) {
+      std::uint32_t cells[N];
+      TALLY_UNROLL_8
+      for (int i = 0; i < N; ++i) cells[i] = cell_of(items.keys[first + i]);
+      TALLY_UNROLL_8
+      for (int i = 0; i < N; ++i) ++by_low[cells[i] & (digits - 1)], ++by_high[cells[i] >> digit_bits];
+    });
     if (vectorised && *std::max_element(by_high.begin(), by_high.begin() + digits) > size / 16) return false;
     for (std::uint32_t d = 0, lows = 0, highs = 0; d < digits; ++d) {
       lows += std::exchange(by_low[d], lows);
       highs += std::exchange(by_high[d], highs);
     }
-    distribute(items, buffer_, size, [&](Key key) { return by_low[cell_of(key) & (digits - 1)]++; });
-    distribute(buffer_, items, size, [&](Key key) { return by_high[cell_of(key) >> digit_bits]++; });
+    distribute(items, buffer_, size, by_low.data(), [=](Key key) { return cell_of(key) & (digits - 1); });
+    distribute(buffer_, items, size, by_high.data(), [=](Key key) { return cell_of(key) >> digit_bits; });
     return true;
   }
 
-  /// Places first, then keys: some processors hold back every load until the stores before it have addresses.
-  template <class NextPlace>
-  static void distribute(const Store<I> from, const Store<I> to, Size size, const NextPlace& next_place) {
-    constexpr int group = 8;
-    Size done = 0;
-    for (; done + group <= size; done += group) {
-      std::uint32_t places[group];
+  template <class DigitOf>
+  static void distribute(const Store<I> from, const Store<I> to, Size size, std::uint32_t* next,
+                         const DigitOf digit_of) {
+    in_groups(size, [&]<int N>(Size first) {
+      std::uint32_t digits[N], places[N];
       TALLY_UNROLL_8
-      for (int i = 0; i < group; ++i) places[i] = next_place(from.keys[done + i]);
+      for (int i = 0; i < N; ++i) digits[i] = digit_of(from.keys[first + i]);
       TALLY_UNROLL_8
-      for (int i = 0; i < group; ++i) to.set(places[i], from.get(done + i));
-    }
-    for (; done < size; ++done) to.set(next_place(from.keys[done]), from.get(done));
+      for (int i = 0; i < N; ++i) places[i] = next[digits[i]]++;
+      TALLY_UNROLL_8
+      for (int i = 0; i < N; ++i) to.set(places[i], from.get(first + i));
+    });
   }
 
   void order_within_cells(const Store<I> items, Size size, const Cells cell_of) const {

@@ -43,11 +43,20 @@ struct SampleKernel {
     const auto floor_of = [&](int b) -> Key {
       return quantile(b) + (b > 0 && quantile(b) == quantile(b - 1) && quantile(b) != largest ? 1 : 0);
     };
+    auto* const floors = team.template scratch<Key>(Tile<Sample>::bytes(sample_bits));
+    const int last = ledger.buckets() - 1;
+    for (int b = team.rank(); b <= last; b += team.size()) floors[b] = floor_of(b);
+    team.barrier();
+
+    // Each floor is kept once, since repeats would only lengthen the search for a bucket.
     const Size first = Size{team.league_rank()} << ledger.bucket_bits;
-    for (int b = team.rank(); b < ledger.buckets(); b += team.size()) {
-      floor[first + b] = floor_of(b);
-      ledger.bucket[first + b].all_equal =
-          b + 1 < ledger.buckets() ? floor_of(b + 1) - floor_of(b) <= 1 : floor_of(b) == largest;
+    int distinct = 0;
+    for (int b = team.rank(), seen = 0; b <= last; b += team.size()) {
+      for (; seen < b; ++seen) distinct += floors[seen] != floors[seen + 1] ? 1 : 0;
+      const bool kept = b == last || floors[b] != floors[b + 1];
+      const Size index = first + (kept ? distinct : last - (b - distinct));
+      floor[index] = kept ? floors[b] : floors[last];
+      ledger.bucket[index].all_equal = kept && (b == last ? floors[b] == largest : floors[b + 1] - floors[b] == 1);
     }
   }
 };
@@ -60,10 +69,12 @@ void sample(const Context<Exec>& context, const Batch<I>& batch, Size largest_ta
   constexpr int sparsity_bits = 5;    // a sample above 1/32 of its task would cost more than it saves
   const backend::Limits limits = backend::limits(context.exec);
   const int wanted = std::min(batch.bucket_bits + per_bucket_bits, bits_for(largest_task) - sparsity_bits);
-  const int bits = tile_bits_within<Sample>(limits, std::max({wanted, batch.bucket_bits + 1, register_bits<Sample>}));
+  const int floor_bytes = batch.buckets() * sizeof(typename I::Key);
+  const int bits =
+      tile_bits_within<Sample>(limits, std::max({wanted, batch.bucket_bits + 1, register_bits<Sample>}), floor_bytes);
   const Records<I>& all = batch.records;
   const backend::Shape shape{batch.tasks, tile_team_size<Sample>(context, limits, bits),
-                             static_cast<std::size_t>(Tile<Sample>::bytes(bits))};
+                             static_cast<std::size_t>(Tile<Sample>::bytes(bits) + floor_bytes)};
   backend::launch("tally::sort::partition::sample", context.exec, shape,
                   Kernel{batch, {all.keys, nullptr, all.size, all.key_stride, 0, all.order}, batch.floor, bits});
 }
