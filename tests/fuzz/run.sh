@@ -1,12 +1,12 @@
 #!/bin/bash
-# Fuzzes every parser with libFuzzer, ASan and UBSan. It needs clang: set CXX where that is not clang++.
+# Fuzzes every parser with libFuzzer, ASan and UBSan. It needs Ninja and clang: set CXX where that is not clang++.
 #
 #   tests/fuzz/run.sh BUILD_FOLDER [SECONDS_FOR_EACH_PARSER]
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
 build=${1:?usage: run.sh BUILD_FOLDER [SECONDS_FOR_EACH_PARSER]}
-cmake -S "$here/../.." -B "$build" -DCMAKE_CXX_COMPILER="${CXX:-clang++}" -DCMAKE_BUILD_TYPE=None \
+cmake -S "$here/../.." -B "$build" -G Ninja -DCMAKE_CXX_COMPILER="${CXX:-clang++}" -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 cmake --build "$build" --target fuzz_parser
 

@@ -116,7 +116,10 @@ bool take_plain_row(std::string_view& text, char delimiter, CellParser& parser, 
   const char* const end = at + text.size();
   if (at == end || !(is_digit(*at) || *at == '-')) return false;
   for (Slot<T>& slot : slots) {
-    if (&slot != slots.data() && (at == end || *at++ != delimiter)) return false;
+    if (&slot != slots.data()) {
+      if (at == end || *at != delimiter) return false;
+      ++at;
+    }
     const char* const start = at;
     if (slot.wanted && !parser.take_plain(at, end, slot.number)) return false;
     // Line ends, blanks, the quote and '#' are the characters up to '#'.

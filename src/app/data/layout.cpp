@@ -253,7 +253,7 @@ TextLayout find_layout(const Content& content, const TextOptions& options) {
   const Location last_line = content.at(lines.empty() ? text : lines.back().text);
   const Preamble preamble(content, std::move(lines), typical_row(typical, layout.delimiter), name);
   if (!preamble.first_row()) reject(last_line, "found no row of numbers");
-  layout.data = {preamble.first_row()->text.data(), text.data() + text.size()};
+  layout.data = text.substr(preamble.first_row()->text.data() - text.data());
   for (const ColumnName& column : options.columns) layout.columns.push_back(preamble.column(column));
   if (layout.columns.empty()) layout.columns.push_back(preamble.only_column());
   return layout;
