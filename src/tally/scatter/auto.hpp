@@ -33,7 +33,7 @@ template <class Exec, class Source, class Target>
     if constexpr (is_array_source<Source>) {
       // Clearing and merging a word of a copy costs about a quarter of what posting an update does. Copies
       // beyond this size together fall out of the last-level cache that one output would stay in.
-      constexpr std::size_t shared_cache_bytes = 32 << 20;
+      const std::size_t shared_cache_bytes = std::size_t{4 << 20} * std::max(threads, 8);
       const std::size_t bytes = words * sizeof(typename Target::Word);
       const bool small = bytes <= private_cache_bytes;
       const bool copies_pay = target.span() * threads <= (small ? 4 : 1) * updates &&
