@@ -7,5 +7,5 @@ defaults:
   strategy: [racy, atomic, scatter_view, team_scratch, team_reduce, exact, auto]
 problems:
   - {name: row-sums, dims: [100, 100]}
-  # Two cores take whole rows of the grid above and never meet. Here they share the one row.
-  - {name: one-long-row, dims: [1, 2^22], samples: 3}
+  # One core may finish the grid above before another starts. Here two are sure to meet.
+  - {name: long-rows, dims: [4, 2^19], samples: 3}

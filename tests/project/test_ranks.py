@@ -39,8 +39,8 @@ def test_a_sort_is_skipped_with_the_reason(results):
 
 
 def test_a_failure_on_one_rank_ends_all_with_one_message(run):
-    Path("deck.yaml").write_text("{kind: reduce, size: 100}")
-    one = ["-n", "1", "tally", "run"]
-    done = run(MPIEXEC, *one, "deck.yaml", ":", *one, "missing.yaml", ":", *one, "deck.yaml", status=2)
+    for rank in (0, 2):
+        Path(f"deck{rank}.yaml").write_text("{name: same, kind: reduce, size: 100}")
+    done = run(MPIEXEC, "-n", "3", "sh", "-c", "exec tally run deck${PMIX_RANK:-$PMI_RANK}.yaml", status=2)
     assert done.stderr.count("tally: ") == 1
-    assert "missing.yaml" in done.stderr
+    assert "deck1.yaml" in done.stderr

@@ -151,10 +151,8 @@ void for_rows(Kind kind, const Test& test, unsigned without = 0) {
     try {
       test(row);
     } catch (const Unsupported& error) {
-      EXPECT_THAT(
-          error.what(),
-          testing::ContainsRegex(
-              "host backends only|only sums|bytes of team scratch|colours or more|`fused` has none|serves one rank"));
+      EXPECT_THAT(error.what(), testing::ContainsRegex("host backends only|only sums|bytes of team scratch|colours or "
+                                                       "more|`fused` has none|(one|another) rank"));
     }
   }
 }

@@ -24,7 +24,20 @@ struct RacyUpdates {
 
 template <class Op, class Exec, class Source, class T>
 void run_scatter(Racy, Context<Exec> context, const Source& source, Array<T> out) {
-  for_updates("tally::scatter::racy", context.exec, source, RacyUpdates<Op, T>{out});
+  if constexpr (on_host<Exec>) {
+    // Threads take turns at short stretches, as a GPU's warps do. With a long share each they would seldom meet.
+    constexpr Size stretch = 64;
+    const int threads = context.exec.concurrency();
+    run_tasks("tally::scatter::racy", context.exec, threads, [&](int thread) {
+      RacyUpdates<Op, T>{out}([&](auto& sink) {
+        for (Size first = thread * stretch; first < source.size(); first += threads * stretch) {
+          source.visit(Interval{first, std::min(first + stretch, source.size())}, sink);
+        }
+      });
+    });
+  } else {
+    for_updates("tally::scatter::racy", context.exec, source, RacyUpdates<Op, T>{out});
+  }
 }
 
 }  // namespace tally::detail
