@@ -6,6 +6,7 @@
 
 #if defined(TALLY_HAVE_HIGHWAY) && !defined(TALLY_PORTABLE)
 #include <hwy/contrib/sort/vqsort.h>
+#include <hwy/targets.h>
 #endif
 
 namespace tally::backend {
@@ -16,6 +17,12 @@ class VectorSort {
 #if defined(TALLY_HAVE_HIGHWAY) && !defined(TALLY_PORTABLE)
   static constexpr bool available = true;
 
+  /// Whether it runs on 512-bit vectors here.
+  static bool is_wide() {
+    static const bool wide = (hwy::SupportedTargets() & HWY_AVX3) != 0;
+    return wide;
+  }
+
   template <class Key>
   void operator()(Key* keys, std::size_t count) const {
     sorter_(keys, count, hwy::SortAscending());
@@ -25,6 +32,7 @@ class VectorSort {
   hwy::Sorter sorter_;
 #else
   static constexpr bool available = false;
+  static bool is_wide() { return false; }
 
   template <class Key>
   void operator()(Key* keys, std::size_t count) const {

@@ -26,7 +26,7 @@ class HostSorter {
   static constexpr int farthest_insertion = 16;  // a key that must move further is in a crowded cell
   static constexpr int most_digit_bits = 10;     // the counters and the lines being written stay in the cache
   static constexpr int spare_bits = 4;           // one key in 16 shares its cell
-  static constexpr int longest_vectorised = sizeof(Key) == 4 ? 8192 : 2048;  // up to here vqsort is faster
+  static constexpr int longest_vectorised = sizeof(Key) == 4 ? 8192 : 2048;  // with AVX2; AVX-512 always wins
   static constexpr bool vectorised = backend::VectorSort::available && !I::has_payload;
 
  public:
@@ -54,7 +54,8 @@ class HostSorter {
  private:
   void sort_codes(const Store<I> items, Size size, bool first_try) const {
     if (size <= longest_ranked) return sort_by_rank(items, static_cast<int>(size));
-    const bool radix_pays = first_try && size > longest_vectorised && size <= capacity_;
+    const bool radix_pays =
+        first_try && size > longest_vectorised && size <= capacity_ && !backend::VectorSort::is_wide();
     if (vectorised && !radix_pays) return sort_vectorised(items.keys, size);
     sort_by_radix(items, size);
   }
