@@ -1,4 +1,6 @@
 # Built on request: cmake --build BUILD --target benchmarks
+add_executable(bench_workspace workspace.cpp)
+target_link_libraries(bench_workspace PRIVATE tally::tally tally_flags)
 if(Kokkos_ENABLE_CUDA)
   add_executable(bench_cub_sum cub_sum.cpp)
   target_link_libraries(bench_cub_sum PRIVATE tally::tally tally_flags)
@@ -15,7 +17,7 @@ endif()
 add_subdirectory(sort)
 
 add_custom_target(benchmarks)
-foreach(program IN ITEMS bench_cub_sum bench_openmp_sum bench_allreduce sort_benchmark)
+foreach(program IN ITEMS bench_workspace bench_cub_sum bench_openmp_sum bench_allreduce sort_benchmark)
   if(TARGET ${program})
     add_dependencies(benchmarks ${program})
   endif()

@@ -6,6 +6,7 @@ import pytest
 
 CMAKE = os.environ["TALLY_CMAKE"]
 BUILD = os.environ["TALLY_BUILD"]
+GENERATOR = ["-G", "Ninja"] if shutil.which("ninja") else []
 
 
 @pytest.fixture
@@ -13,8 +14,7 @@ def consume(run, checkout):
     def consume(option):
         # Nothing but Kokkos may be needed.
         hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("yaml-cpp", "fmt", "KokkosKernels", "MPI")]
-        generator = ["-G", "Ninja"] if shutil.which("ninja") else []
-        run(CMAKE, "-S", checkout / "tests/project/consumer", "-B", "build", option, *generator, *hidden)
+        run(CMAKE, "-S", checkout / "tests/project/consumer", "-B", "build", option, *GENERATOR, *hidden)
         run(CMAKE, "--build", "build")
         assert run("build/consumer").stdout.split()[-1] == "1"
 
@@ -50,5 +50,5 @@ def test_a_preset_refuses_a_kokkos_without_its_backend(run, checkout):
     if "Cuda" in run("tally", "info").stdout:
         pytest.skip("this Kokkos has CUDA")
     assert "not CUDA" in " ".join(
-        run(CMAKE, "-S", checkout, "--preset", "cuda", "-B", "build", status=1).stderr.split()
+        run(CMAKE, "-S", checkout, "--preset", "cuda", "-B", "build", *GENERATOR, status=1).stderr.split()
     )

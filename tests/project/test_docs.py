@@ -50,6 +50,7 @@ def test_links_lead_somewhere(page):
 
 def test_every_strategy_is_documented(run):
     manual = (CHECKOUT / "docs/strategies.md").read_text() + (CHECKOUT / "docs/sort.md").read_text()
-    tags = set(re.findall(r"tally::(\w+)", run("tally", "list").stdout))
-    assert len(tags) > 15
-    assert {tag for tag in tags if not re.search(rf"`(tally::)?{tag}\b", manual)} == set()
+    sections = [part for part in run("tally", "list").stdout.split("\n\n") if part.startswith("strategies")]
+    names = set(re.findall(r"^  (\w+)", "\n".join(sections), re.MULTILINE))
+    assert len(names) > 15
+    assert {name for name in names if f"`{name}`" not in manual} == set()

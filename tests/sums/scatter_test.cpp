@@ -175,6 +175,17 @@ TEST(ScatterCases, FloatsDoNotStall) {
   EXPECT_THAT(run("exact", problem), ElementsAre(size));
 }
 
+TEST(ScatterCases, EqualTermsDoNotDrift) {
+  constexpr Size bins = 500, each = 1 << 16;  // too many bins for a sample to find, and a plain sum is 6e-4 off
+  Case<float> problem{.values = std::vector(bins * each, 0.1F), .out = std::vector<float>(bins)};
+  for (Size i = 0; i < bins * each; ++i) problem.indices.push_back(i % bins);
+  const auto close = testing::Each(testing::FloatNear(0.1F * each, 0.1F * each * 1.5e-4F));
+  EXPECT_THAT(run("auto", problem), close);
+  if (app::runs_on_host) {
+    EXPECT_THAT(run("owner", problem), close);
+  }
+}
+
 TEST(ScatterCases, AnyCapLeavesAutoAWay) {
   std::mt19937_64 random(4);
   Case<float> problem{.indices = make_indices(Pattern::uniform, 50000, 3000, random),

@@ -23,5 +23,5 @@ set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(tally_run PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT Kokkos_ENABLE_CUDA)
   # The same speed as -O3 in these kernels, in half the time to compile.
-  target_compile_options(tally_run PRIVATE "$<$<CONFIG:Release>:-O2;-fvect-cost-model=dynamic>")
+  target_compile_options(tally_run PRIVATE "$<$<CONFIG:Release>:-O2;-fvect-cost-model=dynamic;-fpeel-loops>")
 endif()

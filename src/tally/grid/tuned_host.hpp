@@ -128,20 +128,20 @@ struct GridBox {
       const auto at = [&](Size i, int j) {
         return local(Terms::template moved<true>(Terms::template moved<false>(plane, summed.inner.step, i), step, j));
       };
-      for (Size i = inner.begin; i < inner.end;) {
-        if (Terms::stored && i + 4 * joined <= inner.end) {  // four rows for each load and store of a sum
-          for (int j = 0; j < width; ++j) {
-            sums[j][0] =
-                Op::combine(sums[j][0], Op::combine(Op::combine(at(i, j)[0], at(i + joined, j)[0]),
-                                                    Op::combine(at(i + 2 * joined, j)[0], at(i + 3 * joined, j)[0])));
-          }
-          i += 4 * joined;
-        } else {
-          for (int j = 0; j < count; ++j) sums[j].template take<Op>(at(i, j));
-          ++i;
-        }
+      const auto count_row = [&] {
         if (drains && ++rows % rows_per_drain == 0) drain();
         rows %= rows_per_drain;
+      };
+      // Four rows for each load and store of a sum, one from each quarter, so that memory sees four long streams.
+      const Size quarter = Terms::stored ? inner.size() / (4 * joined) * joined : 0;
+      for (Size i = inner.begin; i < inner.begin + quarter; i += joined, count_row()) {
+        for (int j = 0; j < width; ++j) {
+          update<Op>(sums[j][0], Op::combine(Op::combine(at(i, j)[0], at(i + quarter, j)[0]),
+                                             Op::combine(at(i + 2 * quarter, j)[0], at(i + 3 * quarter, j)[0])));
+        }
+      }
+      for (Size i = inner.begin + 4 * quarter; i < inner.end; ++i, count_row()) {
+        for (int j = 0; j < count; ++j) sums[j].template take<Op>(at(i, j));
       }
     }
     if (!drains) return store(sums, offset, count);

@@ -26,29 +26,31 @@ template <class Exec, class Source, class Target>
     return Cached::name;
   } else {
     int threads = threads_for(context.exec, source.size());
-    const Sample sample = take_sample(source, target, threads);
-    const Size words = target.out.size(), updates = source.size() * target.out.columns;
+    const Size updates = source.size() * target.out.columns;
     const auto copies_fit = [&] { return private_bins_bytes(target, threads) <= context.available(); };
 
     if constexpr (is_array_source<Source>) {
       // Clearing and merging a word of a copy costs about a quarter of what posting an update does. Copies
       // beyond this size together fall out of the last-level cache that one output would stay in.
       const std::size_t shared_cache_bytes = std::size_t{4 << 20} * std::max(threads, 8);
-      const std::size_t bytes = words * sizeof(typename Target::Word);
+      const std::size_t bytes = target.out.size() * sizeof(typename Target::Word);
       const bool small = bytes <= private_cache_bytes;
-      const bool copies_pay = target.span() * threads <= (small ? 4 : 1) * updates &&
-                              (small || (!sample.ascending && bytes * threads <= shared_cache_bytes));
-      const bool one_owner_would_wait = sample.hottest_share * threads > 2;
-      if (threads > 1 && !(copies_fit() && (copies_pay || one_owner_would_wait)) &&
+      const bool copies_pay =
+          target.span() * threads <= (small ? 4 : 1) * updates && bytes * threads <= shared_cache_bytes;
+      if (threads > 1 && !(small && copies_pay && copies_fit()) &&
           owner_bytes(source, threads) <= context.available()) {
-        scatter_by_owner(context, source, target, sample, threads);
-        return Owner::name;
+        const Sample sample = take_sample(source, target, threads);
+        const bool one_owner_would_wait = sample.hottest_share * threads > 2;
+        if (!copies_fit() || !((copies_pay && !sample.ascending) || one_owner_would_wait)) {
+          scatter_by_owner(context, source, target, sample, threads);
+          return Owner::name;
+        }
       }
     }
     // Fewer threads, down to one that needs no copy, where the copies would not fit or would dwarf the work.
     constexpr Size words_per_update = 32;
     while (threads > 1 && (!copies_fit() || target.span() * (threads - 1) > words_per_update * updates)) --threads;
-    scatter_privately(context, source, target, sample, threads);
+    scatter_privately(context, source, target, threads);
     return PrivateBins::name;
   }
 }

@@ -5,13 +5,11 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
-#include <utility>
-#include <vector>
+#include <cstdint>
 
 #include "tally/backend/memory.hpp"
 #include "tally/core/host.hpp"
-#include "tally/scatter/sample.hpp"
+#include "tally/scatter/heavy_bins.hpp"
 #include "tally/scatter/sources.hpp"
 #include "tally/scatter/targets.hpp"
 
@@ -27,52 +25,34 @@ template <class Target>
 class HostAdder {
   using Op = typename Target::Op;
   using Word = typename Target::Word;
-  /// A float bin drifts once it holds thousands of terms, so the hot ones are emptied into doubles now and then.
-  static constexpr bool drains = rounds<Op, Word> && sizeof(Word) == 4;
 
  public:
-  /// `hot` lists rows that only this thread writes.
-  [[gnu::noinline]] HostAdder(const Target& target, std::vector<Size> hot, double hottest_share) : target_(target) {
-    if (drains && !hot.empty()) {
-      constexpr double terms_per_drain = 4096;
-      hot_ = std::move(hot);
-      drained_.resize(hot_.size() * target.out.columns);
-      period_ = static_cast<Size>(terms_per_drain / hottest_share);
-    }
-  }
+  explicit HostAdder(const Target& target) : target_(target) {}
 
   template <class Source>
-  [[gnu::noinline]] void add(const Source& source, Interval items) {
+  [[gnu::noinline, gnu::flatten]] void add(const Source& source, Interval items) {
     for (Size begin = items.begin; begin < items.end; begin += host_block) {
       const int count = static_cast<int>(std::min<Size>(host_block, items.end - begin));
       add_block(source, begin, count);
-      since_drain_ += count;
-      if (drains && since_drain_ >= period_) drain();
+      if constexpr (rounds<Op, Word> && sizeof(Word) == 4) spot_check(source, begin, count);
     }
   }
 
-  /// Returns what was drained to the bins.
-  void finish() {
-    for_hot([](Word& bin, double& drained) { bin = static_cast<Word>(bin + drained); });
-  }
+  /// The bins are complete only after this.
+  void finish() { heavy_.restore(); }
 
  private:
   Target target_;
-  std::vector<Size> hot_;
-  std::vector<double> drained_;
-  Size period_ = std::numeric_limits<Size>::max(), since_drain_ = 0;
+  HeavyBins heavy_;
+  std::uint32_t random_ = 1;
 
-  template <class Act>
-  void for_hot(const Act& act) {
-    double* drained = drained_.data();
-    for (const Size row : hot_) {
-      for (int c = 0; c < target_.out.columns; ++c) act(target_.out(row, c), *drained++);
-    }
-  }
-
-  void drain() {
-    for_hot([](Word& bin, double& drained) { drained += std::exchange(bin, 0); });
-    since_drain_ = 0;
+  template <class Source>
+  void spot_check(const Source& source, Size begin, int count) {
+    auto sink = [&](Size bin, int c, Word term) {
+      if (target_.out.has_row(bin)) heavy_.check(target_.out(bin, c), term);
+    };
+    random_ = random_ * 1664525 + 1013904223;
+    source.visit(begin + (Size{random_} * count >> 32), sink);
   }
 
   template <class Source>

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tally/scatter/host_adder.hpp"
+#include "tally/scatter/sample.hpp"
 
 namespace tally {
 
@@ -54,8 +55,8 @@ std::size_t owner_bytes(const ArraySource<Index, T>& source, int threads) {
 template <class Index, class T, class Target>
 class OwnerThread {
  public:
-  OwnerThread(const ArraySource<Index, T>& source, const Target& target, const Sample& sample,
-              const Ownership& ownership, int me, int threads, Index* bins, T* values)
+  OwnerThread(const ArraySource<Index, T>& source, const Target& target, const Ownership& ownership, int me,
+              int threads, Index* bins, T* values)
       : source_(source),
         target_(target),
         ownership_(ownership),
@@ -66,7 +67,7 @@ class OwnerThread {
         values_(values + me * threads * capacity_ * source.values.columns),
         ends_(threads + padding),
         threads_(threads),
-        adder_(target, own_hot_rows(sample), sample.hottest_share) {}
+        adder_(target) {}
 
   [[nodiscard]] bool done() const { return todo_.size() == 0; }
 
@@ -113,12 +114,6 @@ class OwnerThread {
   int threads_;
   alignas(128) HostAdder<Target> adder_;
 
-  [[nodiscard]] std::vector<Size> own_hot_rows(const Sample& sample) const {
-    std::vector<Size> rows = sample.hot;
-    std::erase_if(rows, [&](Size row) { return ownership_.lookup()(row) != me_; });
-    return rows;
-  }
-
   [[nodiscard]] bool has_room() const {
     Size fullest = 0;
     for (int owner = 0; owner < threads_; ++owner) fullest = std::max(fullest, ends_[owner] - owner * capacity_);
@@ -130,11 +125,13 @@ class OwnerThread {
       const Size row = target_.row(static_cast<Size>(bin));
       return target_.out.has_row(row) && ownership_.lookup()(row) == me_;
     };
-    if (source_.indices.row_stride != 1 || !mine(source_.indices(block.begin))) return false;
-    Index low = source_.indices(block.begin), high = low;
-    for (Size i = block.begin; i < block.end; ++i) {
-      low = std::min(low, source_.indices.data[i]);
-      high = std::max(high, source_.indices.data[i]);
+    const Index* bins = &source_.indices(block.begin);
+    if (source_.indices.row_stride != 1 || block.size() < host_block || !mine(bins[0])) return false;
+    Index low = bins[0], high = low;
+    for (int j = 0; j < host_block; ++j) {  // a fixed length and no std::min, so that g++ uses SIMD
+      const Index bin = bins[j];
+      low = bin < low ? bin : low;
+      high = bin > high ? bin : high;
     }
     return mine(low) && mine(high);
   }
@@ -181,7 +178,7 @@ template <class Exec, class Index, class T, class Target>
   const Ownership ownership(target.out.rows, sample, threads);
   std::vector<OwnerThread<Index, T, Target>> all;
   all.reserve(threads);
-  for (int me = 0; me < threads; ++me) all.emplace_back(source, target, sample, ownership, me, threads, bins, values);
+  for (int me = 0; me < threads; ++me) all.emplace_back(source, target, ownership, me, threads, bins, values);
 
   for (bool last = false; !last;) {
     run_tasks("tally::scatter::owner::post", context.exec, threads, [&](int me) { all[me].post(); });

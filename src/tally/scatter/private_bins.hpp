@@ -28,7 +28,7 @@ std::size_t private_bins_bytes(const Target& target, int threads) {
 
 /// add(adder, thread) adds that thread's share of the updates.
 template <class Exec, class Target>
-[[gnu::noinline]] void add_to_copies(Context<Exec> context, const Target& target, const Sample& sample, int threads,
+[[gnu::noinline]] void add_to_copies(Context<Exec> context, const Target& target, int threads,
                                      std::type_identity_t<Callback<void(HostAdder<Target>&, int)>> add) {
   using Op = typename Target::Op;
   using Word = typename Target::Word;
@@ -41,7 +41,7 @@ template <class Exec, class Target>
       mine.out.data = copies + thread * stride - span;
       std::fill_n(mine.out.data, span, Op::template identity<Word>());
     }
-    HostAdder<Target> adder(mine, sample.hot, sample.hottest_share);
+    HostAdder<Target> adder(mine);
     add(adder, thread);
     adder.finish();
   });
@@ -64,9 +64,8 @@ template <class Exec, class Target>
 }
 
 template <class Exec, class Source, class Target>
-void scatter_privately(const Context<Exec>& context, const Source& source, const Target& target, const Sample& sample,
-                       int threads) {
-  add_to_copies(context, target, sample, threads, [&](HostAdder<Target>& adder, int thread) {
+void scatter_privately(const Context<Exec>& context, const Source& source, const Target& target, int threads) {
+  add_to_copies(context, target, threads, [&](HostAdder<Target>& adder, int thread) {
     adder.add(source, share(source.size(), thread, threads, host_block));
   });
 }
@@ -75,9 +74,7 @@ template <class Op, class Exec, class Source, class T>
 void run_scatter(PrivateBins, Context<Exec> context, const Source& source, Array<T> out) {
   require_host(context);
   if constexpr (on_host<Exec>) {
-    const PlainTarget<Op, T> target{out};
-    const int threads = threads_for(context.exec, source.size());
-    scatter_privately(context, source, target, take_sample(source, target, threads), threads);
+    scatter_privately(context, source, PlainTarget<Op, T>{out}, threads_for(context.exec, source.size()));
   }
 }
 

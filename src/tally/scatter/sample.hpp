@@ -1,4 +1,4 @@
-// What a few thousand updates say about the rest. The host's tuned paths are steered by it.
+// What a thousand updates say about the rest. It steers `auto` on a host, and shares out the bins for `owner`.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,6 @@ namespace tally::detail {
 
 struct Sample {
   std::vector<Size> rows;  ///< of the sampled updates that are in range, ascending
-  std::vector<Size> hot;   ///< rows that came up several times
   double hottest_share = 0;
   bool ascending = false;  ///< early updates go to low rows and late ones to high rows, with few exceptions
 
@@ -20,7 +19,6 @@ struct Sample {
 };
 
 [[gnu::noinline]] inline Sample summarise(const std::vector<Size>& in_order, int threads) {
-  constexpr std::size_t times_for_hot = 3;
   Sample sample;
   sample.rows = in_order;
   const auto size = static_cast<Size>(in_order.size());
@@ -34,7 +32,6 @@ struct Sample {
   }
   for (auto run = sample.rows.begin(); run != sample.rows.end();) {
     const auto end = std::upper_bound(run, sample.rows.end(), *run);
-    if (static_cast<std::size_t>(end - run) >= times_for_hot) sample.hot.push_back(*run);
     sample.hottest_share = std::max(sample.hottest_share, static_cast<double>(end - run) / static_cast<double>(size));
     run = end;
   }
