@@ -63,6 +63,18 @@ TEST(Plan, KeepsToItsCap) {
   }
 }
 
+TEST(Plan, IsBuiltInTwiceTheProblemsBytes) {  // the default cap of a large problem
+  constexpr Size size = 100000, bins = 5000;
+  Case<float> problem{.values = std::vector<float>(size, 1), .out = std::vector<float>(bins)};
+  for (Size i = 0; i < size; ++i) problem.indices.push_back(i % bins);
+  problem.options.max_bytes = 2 * (size * (sizeof(int) + sizeof(float)) + bins * sizeof(float));
+  for (const auto& row : app::plan_strategies<float>()) {
+    if (row.prepare) {
+      EXPECT_THAT(run(row, problem), testing::Each(size / bins)) << row.name;
+    }
+  }
+}
+
 TEST(Plan, ColoredSaysWhyItCannotRun) {
   const auto row = row_named<float>(Kind::scatter, "colored");
   if (!row.prepare) GTEST_SKIP() << "this build has no Kokkos Kernels";

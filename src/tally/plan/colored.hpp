@@ -48,29 +48,20 @@ Size busiest_bin(Context<Exec> context, const AnyIndices& indices, int per_eleme
 }
 
 template <class Exec>
-[[gnu::noinline]] Colouring colour_elements(Context<Exec>& context, const AnyIndices indices, int per_element) {
-  using Memory = typename Exec::memory_space;
-  using Ints = Kokkos::View<int*, Kokkos::LayoutLeft, typename Exec::device_type>;
-  const auto refuse = [](Size colours) {
-    if (colours > most_colours)
-      fail<Unsupported>("colored would need ", colours, " colours or more; the limit is ", most_colours);
-  };
-  if (per_element < 1) fail("tally::Colored: updates_per_element is ", per_element, "; it must be 1 or more");
-  require_countable<int>(Colored::name, indices);
-  refuse(busiest_bin(context, indices, per_element));
+using Ints = Kokkos::View<int*, Kokkos::LayoutLeft, typename Exec::device_type>;
 
-  const Exec& exec = context.exec;
+/// The colour of each element, or nothing where no update is in range. It also fills `bins`.
+template <class Exec>
+Ints<Exec> colours_of(Context<Exec> context, const AnyIndices indices, int per_element, Position* bins) {
+  using Memory = typename Exec::memory_space;
   const Size n = indices.count, elements = divide_up(n, per_element);
-  Position* bins = context.template take<Position>(n);
-  Position* ordered = context.template take<Position>(elements);
-  Workspace temporary(exec);
-  Context<Exec> passing = context;
-  passing.workspace = &temporary;
-  const Ints starts(passing.template take<int>(elements + 1), elements + 1);
-  int* touched = passing.template take<int>(n);
+  Workspace temporary(context.exec);
+  context.workspace = &temporary;
+  const Ints<Exec> starts(context.template take<int>(elements + 1), elements + 1);
+  int* touched = context.template take<int>(n);
   Size entries = 0;
   Kokkos::parallel_scan(
-      "tally::plan::colored::graph", Range<Exec>(exec, 0, n + 1),
+      "tally::plan::colored::graph", Range<Exec>(context.exec, 0, n + 1),
       KOKKOS_LAMBDA(Size i, Size & place, bool last) {
         if (last && (i % per_element == 0 || i == n)) starts(divide_up(i, per_element)) = static_cast<int>(place);
         if (last && i < n) bins[i] = static_cast<Position>(indices(i));
@@ -79,19 +70,32 @@ template <class Exec>
         ++place;
       },
       entries);
-  if (entries == 0) return {bins, ordered, {0}};
+  if (entries == 0) return {};
 
   KokkosKernels::Experimental::KokkosKernelsHandle<int, int, double, Exec, Memory, Memory> handle;
   handle.create_distance2_graph_coloring_handle();
   KokkosGraph::Experimental::bipartite_color_rows(&handle, static_cast<int>(elements), static_cast<int>(indices.bins),
-                                                  starts, Ints(touched, entries));
+                                                  starts, Ints<Exec>(touched, entries));
   Exec().fence("tally::plan::colored");  // Kokkos Kernels colours on the default instance
-  const auto colours = handle.get_distance2_graph_coloring_handle()->get_vertex_colors();
-  const Runs runs = find_runs(passing, AnyIndices(readable<Exec>(colours), elements + 1));
+  return handle.get_distance2_graph_coloring_handle()->get_vertex_colors();
+}
+
+template <class Exec>
+[[gnu::noinline]] Colouring colour_elements(Context<Exec>& context, const AnyIndices indices, int per_element) {
+  const auto refuse = [](Size colours) {
+    if (colours > most_colours)
+      fail<Unsupported>("colored would need ", colours, " colours or more; the limit is ", most_colours);
+  };
+  if (per_element < 1) fail("tally::Colored: updates_per_element is ", per_element, "; it must be 1 or more");
+  require_countable<int>(Colored::name, indices);
+  refuse(busiest_bin(context, indices, per_element));
+
+  Position* bins = context.template take<Position>(indices.count);
+  const Ints<Exec> colours = colours_of(context, indices, per_element, bins);
+  const Runs runs = find_runs(context, AnyIndices(readable<Exec>(colours), colours.size() + 1));
   refuse(runs.count);
-  Colouring colouring{bins, ordered, std::vector<Position>(runs.count + 1)};
-  copy_to_host(exec, colouring.starts.data(), runs.starts, runs.count + 1);
-  copy_bytes<Memory, Memory>(exec, ordered, runs.order, elements * sizeof(Position));
+  Colouring colouring{bins, runs.order, std::vector<Position>(runs.count + 1)};
+  copy_to_host(context.exec, colouring.starts.data(), runs.starts, runs.count + 1);
   return colouring;
 }
 
