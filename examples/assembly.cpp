@@ -1,4 +1,5 @@
 // Finite-element assembly in a time loop. The mesh stays the same, so a plan is built once.
+#include <cstdio>
 #include <tally/tally.hpp>
 
 bool run() {
@@ -30,7 +31,10 @@ bool run() {
   return result(0, 2) == -0.125 && result((side + 1) * side + 1, 2) == -1;
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   return run() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,5 +1,6 @@
 // Cloud-in-cell deposition on a periodic 2D mesh. Each particle's four shares are computed on the fly, so no
 // index or value array exists.
+#include <cstdio>
 #include <tally/tally.hpp>
 
 constexpr int side = 64;
@@ -40,7 +41,10 @@ bool run() {
   return charge == 2.0 * particles;
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   return run() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,4 +1,5 @@
 // Sums over the axes of a grid, with no temporary of the grid's size.
+#include <cstdio>
 #include <tally/tally.hpp>
 
 bool run() {
@@ -24,7 +25,10 @@ bool run() {
   return on_host(rows)(2) == 19'900 && on_host(totals)(0) == nj * nk && on_host(totals)(1) == 435.0 * 19'900;
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   return run() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

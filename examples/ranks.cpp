@@ -1,4 +1,5 @@
 // A sum over MPI ranks that has the same bits however many there are.
+#include <cstdio>
 #include <tally/mpi.hpp>
 #include <tally/tally.hpp>
 
@@ -17,11 +18,14 @@ bool run() {
   return total == 100;
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   MPI_Init(&argc, &argv);
   Kokkos::initialize(argc, argv);
   const bool right = run();
   Kokkos::finalize();
   MPI_Finalize();
   return right ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

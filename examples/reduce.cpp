@@ -1,4 +1,5 @@
 // One sum over an array, and a parallel_reduce of your own made reproducible.
+#include <cstdio>
 #include <tally/tally.hpp>
 
 bool run() {
@@ -18,7 +19,10 @@ bool run() {
   return total == 2000 && largest == 1e8F && doubled == 4000;
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   return run() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,4 +1,5 @@
 // A weighted histogram: the fastest way, the reproducible way, and a maximum for each bin.
+#include <cstdio>
 #include <tally/tally.hpp>
 
 bool run() {
@@ -19,7 +20,10 @@ bool run() {
   return on_host(histogram)(7) == 10'000 && on_host(heaviest)(7) == 0.5F;
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   return run() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

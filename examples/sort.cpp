@@ -44,14 +44,12 @@ int count_mistakes() {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  try {
-    const Kokkos::ScopeGuard kokkos(argc, argv);
-    const int mistakes = count_mistakes();
-    std::printf("%d keys sorted whole and in rows of %d: %d mistakes\n", count, row_length, mistakes);
-    return mistakes == 0 ? 0 : 1;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 1;
-  }
+int main(int argc, char** argv) try {
+  const Kokkos::ScopeGuard kokkos(argc, argv);
+  const int mistakes = count_mistakes();
+  std::printf("%d keys sorted whole and in rows of %d: %d mistakes\n", count, row_length, mistakes);
+  return mistakes == 0 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -117,8 +117,8 @@ TEST(GridCases, NoTileSkipsWork) {
 }
 
 TEST(GridCases, WideResults) {
-  std::vector<double> wanted;
-  for (int j = 0; j < 2374; ++j) wanted.push_back(4 * j + 6);
+  std::vector<double> wanted(2374);
+  for (int j = 0; j < 2374; ++j) wanted[j] = 4 * j + 6;
   expect_everywhere<double>({.kind = Kind::grid,
                              .out = std::vector<double>(2374),
                              .grid = grid_of({4, 2374}, 2),

@@ -97,8 +97,8 @@ class Bound {
 
   [[nodiscard]] std::vector<T> out() const {
     const std::vector<T> all = on_host(out_);
-    std::vector<T> result;
-    for (Size i = 0; i < std::ssize(problem_.out); ++i) result.push_back(all[place(i)]);
+    std::vector<T> result(problem_.out.size());
+    for (Size i = 0; i < std::ssize(result); ++i) result[i] = all[place(i)];
     EXPECT_TRUE(same(all, spread(result, 0))) << "it wrote between the outputs";
     return result;
   }

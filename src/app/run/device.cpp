@@ -11,13 +11,13 @@ void copy_bytes(void* to, const void* from, Size bytes, bool to_device, bool fro
   const Exec exec;
   const auto copy_to = [&](const auto& target) {
     char* source = const_cast<char*>(static_cast<const char*>(from));
-    if (from_device) {
+    if (from_device) {  // NOLINT(bugprone-branch-clone): the same only where the device is the host
       Kokkos::deep_copy(exec, target, OnDevice(source, bytes));
     } else {
       Kokkos::deep_copy(exec, target, OnHost(source, bytes));
     }
   };
-  if (to_device) {
+  if (to_device) {  // NOLINT(bugprone-branch-clone): likewise
     copy_to(OnDevice(static_cast<char*>(to), bytes));
   } else {
     copy_to(OnHost(static_cast<char*>(to), bytes));

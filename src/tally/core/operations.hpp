@@ -47,6 +47,7 @@ struct Extreme {
     } else {
       const T other = (Least ? b < a : b > a) ? b : a;  // differs from `one` only for zeros and NaN
       const Bits<T> bits = Least ? to_bits(one) | to_bits(other) : to_bits(one) & to_bits(other);
+      // NOLINTNEXTLINE(misc-redundant-expression): a test for NaN that vectorises
       return from_bits<T>(((a != a) | (b != b)) != 0 ? Format<T>::nan : bits);
     }
   }

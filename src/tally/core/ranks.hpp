@@ -57,7 +57,7 @@ void toggle_keys(T* data, Size count, bool to_keys) {
   const auto order = [](Key bits) { return std::is_floating_point_v<T> && bits < 0 ? bits ^ largest : bits; };
   for (Size i = 0; i < count; ++i) {
     const auto bits = static_cast<Key>(to_bits(data[i]));
-    const Key key = !to_keys ? order(bits ^ flip) : data[i] != data[i] ? largest : order(bits) ^ flip;
+    const Key key = !to_keys ? order(bits ^ flip) : Kokkos::isnan(data[i]) ? largest : order(bits) ^ flip;
     data[i] = from_bits<T>(static_cast<Bits<T>>(key));
     if (!to_keys) update<Op>(data[i], data[i]);  // gives a NaN the canonical bits
   }

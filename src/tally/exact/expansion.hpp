@@ -12,7 +12,7 @@ namespace tally::detail {
 
 template <class T>
 constexpr void require_strict_arithmetic() {
-  static_assert(sizeof(T) > 0 && !backend::fast_math,
+  static_assert(std::is_floating_point_v<T> && !backend::fast_math,
                 "tally: Exact needs IEEE arithmetic; compile this file without -ffast-math or -Ofast");
 }
 

@@ -60,7 +60,8 @@ class HostAdder {
     auto sink = [target = target_](Size bin, int c, typename Source::Value value) {
       place_update(target, bin, c, value, [&](Size offset, Word word) { update<Op>(target.out.data[offset], word); });
     };
-    const Source local = source;  // stores to the bins cannot alias a local copy
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): stores to the bins cannot alias a copy
+    const Source local = source;
     local.visit(items, sink);
   }
 

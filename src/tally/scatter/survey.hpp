@@ -14,7 +14,7 @@ namespace tally::detail {
 
 /// Only the values of an array source matter, so its two index types share one kernel.
 template <class Source>
-const Source& surveyed(const Source& source) {
+Source surveyed(const Source& source) {
   return source;
 }
 template <class Index, class T>

@@ -1,11 +1,14 @@
 #include <cstdio>
 #include <tally/reduce/reduce.hpp>
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const Kokkos::View<double*> values("values", 10);
   Kokkos::deep_copy(values, 0.1);
   double total = 0;
   tally::reduce(Kokkos::DefaultExecutionSpace{}, values, total, tally::Exact{});
   std::printf("%.17g\n", total);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

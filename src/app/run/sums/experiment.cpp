@@ -1,6 +1,7 @@
 #include "app/run/sums/experiment.hpp"
 
 #include <fmt/core.h>
+#include <cmath>
 
 #include <cmath>
 #include <limits>
@@ -86,7 +87,7 @@ void SumExperiment<T>::verify(const SumStrategy<T>& strategy, const Settings& se
   if (judges) {
     read_output();
     if (!rounds || strategy.is(SumTraits::exact)) fault = reference_.first_difference(output_);
-    std::ranges::replace_if(output_, [](T x) { return x != x; }, std::numeric_limits<T>::quiet_NaN());
+    std::ranges::replace_if(output_, [](T x) { return std::isnan(x); }, std::numeric_limits<T>::quiet_NaN());
     result.error = reference_.error(output_, !runs_on_host);
     result.checksum = Checksum().add(std::span(output_)).hex();
     if (settings.output) output = output_;

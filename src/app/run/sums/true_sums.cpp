@@ -108,9 +108,9 @@ void TrueSums::absorb(std::span<const Record> records) {
 
 void TrueSums::gather() {
   if (tables_.size() > 1) {
-    std::vector<std::vector<Record>> lists;
+    std::vector<std::vector<Record>> lists(sharing_.tables());
     for (int table = 0; table < sharing_.tables(); ++table)
-      lists.push_back(records(table, {&rests_[table], 1}, 0, outputs_));
+      lists[table] = records(table, {&rests_[table], 1}, 0, outputs_);
     tables_.assign(1, std::vector<Cell>(outputs_));
     rests_.assign(rests_.size(), {});
     for (const auto& list : lists) absorb(list);
