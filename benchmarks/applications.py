@@ -1,4 +1,4 @@
-"""The application decks, the two layouts and any Spatter traces, under every strategy."""
+"""The application decks, the two layouts and any Spatter traces, under every strategy. Other options go to tally."""
 
 import argparse
 import json
@@ -13,7 +13,7 @@ BASELINES = ("atomic", "scatter_view")
 UPDATES = 2**24
 
 
-def replay(trace: Path) -> list[Problem]:
+def replay(trace: Path, options: list[str]) -> list[Problem]:
     """Each distinct entry, with as many steps as make 2^24 updates."""
     problems, seen = [], set()
     for number, entry in enumerate(json.loads(trace.read_text())):
@@ -21,7 +21,7 @@ def replay(trace: Path) -> list[Problem]:
             continue
         seen.add(key)
         source = {"file": str(trace.resolve()), "entry": number, "count": math.ceil(UPDATES / len(entry["pattern"]))}
-        problems += run_tally(INPUTS / "spatter_replay.yaml", "--set", f"indices={json.dumps(source)}")
+        problems += run_tally(INPUTS / "spatter_replay.yaml", "--set", f"indices={json.dumps(source)}", *options)
         problems[-1].name, problems[-1].params = f"{trace.stem} {number}", {}
     return problems
 
@@ -29,11 +29,11 @@ def replay(trace: Path) -> list[Problem]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpu", action="store_true", help="also run the Triton peer")
-    parser.add_argument("traces", nargs="*", type=Path, help="Spatter files whose patterns are lists")
-    arguments = parser.parse_args()
-    problems = [problem for deck in DECKS for problem in run_tally(INPUTS / f"{deck}.yaml")]
-    problems += [problem for trace in arguments.traces for problem in replay(trace)]
-    layouts = run_tally(INPUTS / "scatter_layout.yaml")
+    parser.add_argument("--traces", nargs="+", default=[], type=Path, help="Spatter files whose patterns are lists")
+    arguments, options = parser.parse_known_args()
+    problems = [problem for deck in DECKS for problem in run_tally(INPUTS / f"{deck}.yaml", *options)]
+    problems += [problem for trace in arguments.traces for problem in replay(trace, options)]
+    layouts = run_tally(INPUTS / "scatter_layout.yaml", *options)
 
     rows, gains, lags = [], [], []
     for problem in problems + layouts:

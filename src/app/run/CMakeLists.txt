@@ -1,5 +1,5 @@
 # The stage that needs Kokkos.
-add_library(tally_run STATIC allocations.cpp checksum.cpp device.cpp engine.cpp machine.cpp trial.cpp)
+add_library(tally_run STATIC allocations.cpp checksum.cpp device.cpp engine.cpp host_threads.cpp machine.cpp trial.cpp)
 if(MPI_FOUND)
   target_sources(tally_run PRIVATE world_mpi.cpp)
 else()

@@ -34,16 +34,4 @@ std::uint64_t fingerprint(const void* device, Size bytes) {
   return hash;
 }
 
-int host_threads() { return Kokkos::DefaultHostExecutionSpace{}.concurrency(); }
-
-void for_each_part(Size n, const std::function<void(int, Size, Size)>& body) {
-  const Kokkos::DefaultHostExecutionSpace host;
-  const int parts = host_threads();
-  Kokkos::parallel_for("tally::driver::host", Kokkos::RangePolicy(host, 0, parts), [&](Size part) {
-    const detail::Interval mine = detail::share(n, part, parts);
-    body(static_cast<int>(part), mine.begin, mine.end);
-  });
-  host.fence("tally::driver::host");
-}
-
 }  // namespace tally::app

@@ -1,7 +1,6 @@
 #include "app/run/sums/experiment.hpp"
 
 #include <fmt/core.h>
-#include <cmath>
 
 #include <cmath>
 #include <limits>
