@@ -59,7 +59,9 @@ std::string result_table(const Description& problem, std::span<const Row> rows) 
   for (const Row& row : rows) {
     lines.push_back(cells_of(row, yardsticks));
     if (row.measured.reason.empty()) continue;
-    remarks += fmt::format("  {}: {}\n", row.strategy->name, printable(row.measured.reason));
+    const std::string& name = row.strategy->name;
+    const bool named = row.measured.reason.starts_with(name + " ");
+    remarks += fmt::format("  {}{}\n", named ? "" : name + ": ", printable(row.measured.reason));
   }
   return align(lines, "<<>>>>><><", 1) + remarks;
 }

@@ -31,8 +31,9 @@ template <class Exec, class Source, class Target>
 
     if constexpr (is_array_source<Source>) {
       // Clearing and merging a word of a copy costs about a quarter of what posting an update does. Copies
-      // beyond this size together fall out of the last-level cache that one output would stay in.
-      const std::size_t shared_cache_bytes = std::size_t{4 << 20} * std::max(threads, 8);
+      // beyond this size together fall out of the last-level cache that one output would stay in. A bin's
+      // components share each miss, but are posted one by one.
+      const std::size_t shared_cache_bytes = std::size_t{4 << 20} * std::max(threads, 8) * target.out.columns;
       const std::size_t bytes = target.out.size() * sizeof(typename Target::Word);
       const bool small = bytes <= private_cache_bytes;
       const bool copies_pay =
