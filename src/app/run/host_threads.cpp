@@ -3,11 +3,11 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <future>
-#include <string_view>
 #include <thread>
 #include <vector>
 
 #include "app/run/world.hpp"
+#include "tally/backend/config.hpp"
 #include "tally/core/context.hpp"
 
 namespace tally::app {
@@ -17,14 +17,14 @@ using Host = Kokkos::DefaultHostExecutionSpace;
 
 /// A Kokkos for a GPU often has only Serial for the host, and one thread would verify far longer than the GPU runs.
 /// Beside any other host backend, threads of our own would inherit its binding to one core.
-bool has_own_threads() { return std::string_view(Host::name()) == "Serial"; }
+constexpr bool has_own_threads = backend::is_serial<Host>;
 
 }  // namespace
 
 int host_threads() {
   constexpr int most = 32;  // each may keep a table of the outputs
   static const int cores = static_cast<int>(std::thread::hardware_concurrency());
-  return has_own_threads() ? std::clamp(cores / world::size_on_this_host(), 1, most) : Host{}.concurrency();
+  return has_own_threads ? std::clamp(cores / world::size_on_this_host(), 1, most) : Host{}.concurrency();
 }
 
 void for_each_part(Size n, const std::function<void(int, Size, Size)>& body) {
@@ -33,7 +33,7 @@ void for_each_part(Size n, const std::function<void(int, Size, Size)>& body) {
     const detail::Interval mine = detail::share(n, part, parts);
     body(static_cast<int>(part), mine.begin, mine.end);
   };
-  if (has_own_threads()) {
+  if constexpr (has_own_threads) {
     constexpr Size repays_threads = 1 << 17;
     std::vector<std::future<void>> running(parts);
     for (int part = 0; part < parts; ++part)

@@ -27,4 +27,11 @@ inline constexpr bool fast_math = true;
 inline constexpr bool fast_math = false;
 #endif
 
+template <class Exec>
+inline constexpr bool is_serial = false;
+#if defined(KOKKOS_ENABLE_SERIAL)
+template <>
+inline constexpr bool is_serial<Kokkos::Serial> = true;
+#endif
+
 }  // namespace tally::backend

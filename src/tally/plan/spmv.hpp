@@ -7,6 +7,7 @@
 #include <KokkosSparse_spmv.hpp>
 #include <memory>
 
+#include "tally/backend/config.hpp"
 #include "tally/core/copy.hpp"
 #include "tally/core/fill.hpp"
 #include "tally/plan/runs.hpp"
@@ -42,8 +43,18 @@ class SpmvPlan final : public PlanBase<T, Exec> {
   using Word = Wrapping<T>;
   using Device = typename Exec::device_type;
   using Matrix = KokkosSparse::CrsMatrix<Word, int, Device, Kokkos::MemoryUnmanaged, int>;
+  template <class Data>
+  using Strided = Kokkos::View<Data, Kokkos::LayoutStride, Device, Kokkos::MemoryUnmanaged>;
+
+  /// On Serial, Kokkos Kernels ignores a vector's stride, but not that of a matrix with one column.
   template <class U>
-  using Column = Kokkos::View<U*, Kokkos::LayoutStride, Device, Kokkos::MemoryUnmanaged>;
+  static auto column(U* data, Size rows, Size stride) {
+    if constexpr (backend::is_serial<Exec>) {
+      return Strided<U**>(data, Kokkos::LayoutStride(rows, stride, 1, 1));
+    } else {
+      return Strided<U*>(data, Kokkos::LayoutStride(rows, stride));
+    }
+  }
 
  public:
   SpmvPlan(Context<Exec> context, const AnyIndices& indices) {
@@ -63,9 +74,8 @@ class SpmvPlan final : public PlanBase<T, Exec> {
 
   void apply(const Exec& exec, Array<const T> values, Array<T> out) const override {
     for (int c = 0; c < out.columns; ++c) {
-      const Column<const Word> x(reinterpret_cast<const Word*>(&values(0, c)),
-                                 Kokkos::LayoutStride(values.rows, values.row_stride));
-      const Column<Word> y(reinterpret_cast<Word*>(&out(0, c)), Kokkos::LayoutStride(out.rows, out.row_stride));
+      const auto x = column(reinterpret_cast<const Word*>(&values(0, c)), values.rows, values.row_stride);
+      const auto y = column(reinterpret_cast<Word*>(&out(0, c)), out.rows, out.row_stride);
       KokkosSparse::spmv(exec, "N", Word{1}, matrix_, x, Word{1}, y);
     }
   }
