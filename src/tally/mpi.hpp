@@ -29,7 +29,8 @@ class Communicator final : public Ranks {
     const std::int64_t in_blocks = std::int64_t{block} * size_;
     if (block > 0) {
       mine_.resize(static_cast<std::size_t>(block) * bytes);
-      MPI_Reduce_scatter_block(data, mine_.data(), block, type, op, communicator_);
+      const std::vector<int> blocks(size_, block);  // Open MPI's MPI_Reduce_scatter_block is half as fast
+      MPI_Reduce_scatter(data, mine_.data(), blocks.data(), type, op, communicator_);
       MPI_Allgather(mine_.data(), block, type, data, block, type, communicator_);
     }
     if (in_blocks < count) {

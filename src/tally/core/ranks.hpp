@@ -82,7 +82,7 @@ void merge_host(const Ranks& ranks, T* data, Size count) {
 template <class Op, class Exec, class T>
 [[gnu::noinline]] void merge_ranks(const Context<Exec>& context, T* data, Size count) {
   if (!context.ranks) return;
-  constexpr Size piece = (4 << 20) / sizeof(T);  // long enough to hide a collective's latency
+  constexpr Size piece = (1 << 20) / sizeof(T);  // hides a collective's latency, and stays in cache
   context.exec.fence("tally::ranks");
   std::vector<T> staged(on_host<Exec> ? 0 : std::min(count, piece));
   for (Size first = 0; first < count; first += piece) {
