@@ -5,7 +5,9 @@
 
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <KokkosSparse_spmv.hpp>
+#include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "tally/backend/config.hpp"
 #include "tally/core/copy.hpp"
@@ -43,16 +45,17 @@ class SpmvPlan final : public PlanBase<T, Exec> {
   using Word = Wrapping<T>;
   using Device = typename Exec::device_type;
   using Matrix = KokkosSparse::CrsMatrix<Word, int, Device, Kokkos::MemoryUnmanaged, int>;
-  template <class Data>
-  using Strided = Kokkos::View<Data, Kokkos::LayoutStride, Device, Kokkos::MemoryUnmanaged>;
+  template <class Data, class Layout>
+  using View = Kokkos::View<Data, Layout, Device, Kokkos::MemoryUnmanaged>;
 
   /// On Serial, Kokkos Kernels ignores a vector's stride, but not that of a matrix with one column.
   template <class U>
   static auto column(U* data, Size rows, Size stride) {
     if constexpr (backend::is_serial<Exec>) {
-      return Strided<U**>(data, Kokkos::LayoutStride(rows, stride, 1, 1));
+      return Kokkos::subview(View<U**, Kokkos::LayoutRight>(data, rows, std::max<Size>(stride, 1)), Kokkos::ALL,
+                             std::pair(0, 1));
     } else {
-      return Strided<U*>(data, Kokkos::LayoutStride(rows, stride));
+      return View<U*, Kokkos::LayoutStride>(data, Kokkos::LayoutStride(rows, stride));
     }
   }
 
