@@ -61,7 +61,7 @@ struct CosPlusSin {
   Probe probe;
 
   KOKKOS_FORCEINLINE_FUNCTION T operator()(Size i, Size j) const {
-    const T term = cosine(angles.theta(i)) + sine(angles.phi(j));
+    const T term = cosine(angles.theta(i)) + Kokkos::sin(angles.phi(j));  // a row's points share only theta
     return probe.rounds > 0 ? static_cast<T>(probe(i * angles.columns + j)) : term;
   }
 };
