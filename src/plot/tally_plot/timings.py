@@ -41,6 +41,8 @@ def strategy_styles(machines: list[Machine]) -> dict[str, Style]:
         }
         for i, name in enumerate(name for name in names if name != "auto")
     }
+    if "scatter_view" in styles:  # on a GPU it lies on top of `atomic`, which must show through
+        styles["scatter_view"] |= {"linestyle": (0, (2, 3)), "markerfacecolor": "none"}
     return styles | {"auto": AUTO}
 
 
