@@ -5,9 +5,7 @@
 
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <KokkosSparse_spmv.hpp>
-#include <algorithm>
 #include <memory>
-#include <utility>
 
 #include "tally/backend/config.hpp"
 #include "tally/core/copy.hpp"
@@ -45,19 +43,8 @@ class SpmvPlan final : public PlanBase<T, Exec> {
   using Word = Wrapping<T>;
   using Device = typename Exec::device_type;
   using Matrix = KokkosSparse::CrsMatrix<Word, int, Device, Kokkos::MemoryUnmanaged, int>;
-  template <class Data, class Layout>
-  using View = Kokkos::View<Data, Layout, Device, Kokkos::MemoryUnmanaged>;
-
-  /// On Serial, Kokkos Kernels ignores a vector's stride, but not that of a matrix with one column.
   template <class U>
-  static auto column(U* data, Size rows, Size stride) {
-    if constexpr (backend::is_serial<Exec>) {
-      return Kokkos::subview(View<U**, Kokkos::LayoutRight>(data, rows, std::max<Size>(stride, 1)), Kokkos::ALL,
-                             std::pair(0, 1));
-    } else {
-      return View<U*, Kokkos::LayoutStride>(data, Kokkos::LayoutStride(rows, stride));
-    }
-  }
+  using Column = Kokkos::View<U*, Kokkos::LayoutStride, Device, Kokkos::MemoryUnmanaged>;
 
  public:
   SpmvPlan(Context<Exec> context, const AnyIndices& indices) {
@@ -77,9 +64,17 @@ class SpmvPlan final : public PlanBase<T, Exec> {
 
   void apply(const Exec& exec, Array<const T> values, Array<T> out) const override {
     for (int c = 0; c < out.columns; ++c) {
-      const auto x = column(reinterpret_cast<const Word*>(&values(0, c)), values.rows, values.row_stride);
-      const auto y = column(reinterpret_cast<Word*>(&out(0, c)), out.rows, out.row_stride);
-      KokkosSparse::spmv(exec, "N", Word{1}, matrix_, x, Word{1}, y);
+      const Column<const Word> x(reinterpret_cast<const Word*>(&values(0, c)),
+                                 Kokkos::LayoutStride(values.rows, values.row_stride));
+      const Column<Word> y(reinterpret_cast<Word*>(&out(0, c)), Kokkos::LayoutStride(out.rows, out.row_stride));
+      if (backend::is_serial<Exec> && (values.row_stride != 1 || out.row_stride != 1)) {
+        // Kokkos Kernels' usual kernel for Serial ignores strides.
+        KokkosSparse::SPMVHandle<Exec, Matrix, Column<const Word>, Column<Word>> merging(
+            KokkosSparse::SPMV_NATIVE_MERGE_PATH);
+        KokkosSparse::spmv(exec, &merging, "N", Word{1}, matrix_, x, Word{1}, y);
+      } else {
+        KokkosSparse::spmv(exec, "N", Word{1}, matrix_, x, Word{1}, y);
+      }
     }
   }
 
