@@ -32,7 +32,7 @@ WIDEST_LINEAR_RANGE = 30  # beyond this ratio the shortest bars would vanish
 
 def strategy_styles(machines: list[Machine]) -> dict[str, Style]:
     names = dict.fromkeys(case.strategy for machine in machines for case in machine.cases)
-    styles = {
+    styles: dict[str, Style] = {
         name: {
             "color": COLOURS[i % len(COLOURS)],
             "marker": MARKERS[i % len(MARKERS)],
