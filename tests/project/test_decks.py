@@ -74,6 +74,17 @@ def test_private_copies_do_not_exhaust_memory(results):
         assert scatter_view["workspace_bytes"] == 0
 
 
+def test_auto_copies_the_bins_only_where_that_is_cheap(results):
+    Path("deck.yaml").write_text(
+        "{kind: scatter, type: f32, size: [2^18, 2^23], bins: 150000, indices: sorted, samples: 1,"
+        " strategy: [private_bins, auto]}"
+    )
+    copies, few_updates, _, many_updates = results("deck.yaml", "--kokkos-num-threads=2")
+    if not copies["workspace_bytes"]:
+        pytest.skip("this backend has no host threads to make copies for")
+    assert (few_updates["chosen"], many_updates["chosen"]) == ("owner", "private_bins")
+
+
 def test_float_atomics_stall_at_2_to_the_24(results):
     Path("deck.yaml").write_text(
         "{kind: reduce, type: f32, size: 2e7, values: ones, samples: 1, strategy: [atomic, auto]}"

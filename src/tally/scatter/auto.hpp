@@ -38,7 +38,9 @@ template <class Exec, class Source, class Target>
       const bool small = bytes <= private_cache_bytes;
       const bool copies_pay =
           target.span() * threads <= (small ? 4 : 1) * updates && bytes * threads <= shared_cache_bytes;
-      if (threads > 1 && !(small && copies_pay && copies_fit()) &&
+      // Beside cheap copies `owner` can save little, and it loses where ascending indices straddle its borders.
+      const bool copies_are_cheap = small || target.span() * threads * 16 <= updates;
+      if (threads > 1 && !(copies_are_cheap && copies_pay && copies_fit()) &&
           owner_bytes(source, threads) <= context.available()) {
         const Sample sample = take_sample(source, target, threads);
         const bool one_owner_would_wait = sample.hottest_share * threads > 2;
