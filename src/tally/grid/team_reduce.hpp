@@ -29,8 +29,8 @@ struct TeamReduceKernel {
   /// Moves to the place with this number in a nest, and returns how far the output moves.
   KOKKOS_FORCEINLINE_FUNCTION static Size enter(const Nest& nest, bool has_last, Point& point, Size number) {
     const Size outer = nest.outer_axes > 0 ? number / nest.inner.extent : 0, index = number - outer * nest.inner.extent;
-    // NOLINTNEXTLINE(misc-redundant-expression): the two differ in a template argument
     point = has_last ? Terms::template moved<true>(point, nest.inner.step, index)
+                     // NOLINTNEXTLINE(misc-redundant-expression): the two differ in a template argument
                      : Terms::template moved<false>(point, nest.inner.step, index);
     return nest.enter<Terms>(point, outer) + index * nest.inner.out_step;
   }
