@@ -20,7 +20,9 @@ RUN cmake --preset "$PRESET" -G Ninja -DTALLY_BUILD_TESTS=OFF -DCMAKE_DISABLE_FI
 
 FROM ${BASE}
 COPY --from=build /opt/tally /opt/tally
-RUN useradd --create-home tally && chmod 755 /home/tally && ln -s /opt/tally/inputs /home/tally/inputs
+# A bare base has no useradd.
+RUN echo 'tally:x:10001:10001::/home/tally:/bin/sh' >>/etc/passwd && echo 'tally:x:10001:' >>/etc/group \
+    && install -d -o tally -g tally /home/tally && ln -s /opt/tally/inputs /home/tally/inputs
 ENV PATH=/opt/tally/bin:$PATH
 USER tally
 WORKDIR /home/tally
