@@ -38,13 +38,12 @@ SumTable<T> plan_strategies() {
   constexpr std::nullptr_t spmv = nullptr, colored = nullptr;
 #endif
   static constexpr std::array<SumStrategy<T>, 4> rows{{
-      {{"sorted", "tally::Sorted", "a plan: updates sorted by bin, then a segmented reduction", plan | reproducible},
+      {{"sorted", "tally::Sorted", "updates sorted by bin, then a segmented reduction", plan | reproducible},
        prepare<Sorted, T>},
-      {{"sorted_exact", "tally::Exact", "a plan: the same, giving the true sum", plan | exact | reproducible},
+      {{"sorted_exact", "tally::Exact", "the same, giving the true sum", plan | exact | reproducible},
        prepare<Exact, T>},
-      {{"spmv", "tally::Spmv", "a plan: Kokkos Kernels' sparse matrix-vector product", plan | baseline}, spmv},
-      {{"colored", "tally::Colored", "a plan: elements coloured by Kokkos Kernels, a kernel for each colour", plan},
-       colored},
+      {{"spmv", "tally::Spmv", "Kokkos Kernels' sparse matrix-vector product", plan | baseline}, spmv},
+      {{"colored", "tally::Colored", "elements coloured by Kokkos Kernels, a kernel for each colour", plan}, colored},
   }};
   return rows;
 }
