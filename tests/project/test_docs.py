@@ -1,7 +1,9 @@
 """In the manual, `sh` blocks run, `yaml` blocks are valid decks, and C++ and CMake come from compiled files."""
 
+import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,3 +56,11 @@ def test_every_strategy_is_documented(run):
     names = set(re.findall(r"^  (\w+)", "\n".join(sections), re.MULTILINE))
     assert len(names) > 15
     assert {name for name in names if f"`{name}`" not in manual} == set()
+
+
+def test_the_scatter_benchmark_runs_at_the_size_asked_for(run):
+    options = ["--set", "size=4096", "--set", "samples=1", "--save", "rows.json"]
+    report = run(sys.executable, "-B", CHECKOUT / "benchmarks/scatter.py", *options).stdout
+    assert {row["params"]["size"] for row in json.loads(Path("rows.json").read_text())["results"]} == {4096}
+    assert len(re.findall(r"^\| \d", report, re.MULTILINE)) == 13
+    assert "auto over the fastest peer: geometric mean" in report
