@@ -13,7 +13,8 @@ def main() -> None:
     parser.add_argument("--type", choices=["f32", "f64"], default="f32")
     parser.add_argument("--save", type=Path, help="keep tally's result file")
     arguments, options = parser.parse_known_args()
-    options = ["--set", f"type={arguments.type}", "--set", f"size=2^{26 if arguments.gpu else 24}", *options]
+    # The last setting wins. The type comes last, because the peers take theirs from --type.
+    options = ["--set", f"size=2^{26 if arguments.gpu else 24}", *options, "--set", f"type={arguments.type}"]
 
     table: list[dict[str, float]] = []
     problems = run_tally(INPUTS / "scatter_suite.yaml", *options, save=arguments.save)
