@@ -21,11 +21,14 @@ struct Mapping {
   /// The inner extents count loads. `along_rows` says that the last axis is summed; neighbouring threads
   /// always run along the last axis. Teams that share an output each leave a partial result, and
   /// `most_parts` bounds how many.
-  [[gnu::noinline]] Mapping(const Nest& kept, const Nest& summed, bool along_rows, int team_size, Size wanted_teams,
-                            Size most_parts) {
-    constexpr Size in_flight = 4;          // loads that a thread should have under way
-    constexpr Size loads_per_thread = 16;  // pays for finding its place and for merging
-    constexpr Size full_line = 32;         // neighbouring threads that read whole cache lines
+  [[gnu::noinline]] Mapping(const Nest& kept, const Nest& summed, bool along_rows, bool stored, int team_size,
+                            Size wanted_teams, Size most_parts) {
+    constexpr Size in_flight = 4;     // loads that a thread should have under way
+    constexpr Size least_loads = 16;  // pay for a thread's finding its place and merging
+    constexpr Size full_line = 32;    // neighbouring threads that read whole cache lines
+    // Waiting for memory hides that work. A functor's arithmetic does not, so its threads take all that they can.
+    const Size loads_per_thread =
+        stored ? least_loads : std::max(least_loads, kept.size() * summed.size() / (wanted_teams * team_size));
     const auto floor = [](Size n) { return static_cast<Size>(std::bit_floor(std::uint64_t(std::max<Size>(n, 1)))); };
     Size left = team_size;
     const auto give = [&](Spread& spread, Size lanes) {

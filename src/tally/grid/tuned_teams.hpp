@@ -167,7 +167,8 @@ template <class Op, bool AlongRows, int Width, class Exec, class Terms, class T>
   const int fitting = static_cast<int>(limits.scratch / sizeof(typename Kernel::Totals) / limits.warp_size);
   const int team_size =
       team_size_for(context, limits, most_threads, std::min(most_threads, fitting * limits.warp_size));
-  const Mapping map(kept, summed, AlongRows, team_size, resident_teams<Exec>(limits, team_size, resident) * waves,
+  const Mapping map(kept, summed, AlongRows, Terms::stored, team_size,
+                    resident_teams<Exec>(limits, team_size, resident) * waves,
                     in_parts ? context.available() / (out.rows * sizeof(Total)) : 1);
   Total* partials = map.parts() > 1 ? context.template take<Total>(map.parts() * out.rows) : nullptr;
   backend::launch<most_threads, resident>(label, context.exec,
