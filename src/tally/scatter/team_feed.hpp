@@ -24,18 +24,23 @@ template <class Team, class Target>
 struct TeamFeed {
   using Op = typename Target::Op;
   using Word = typename Target::Word;
+  using Cache = TeamCache<Op, Word, Team>;
   static constexpr int width = feed_width;
 
   const Team& team;
   const Target& target;
-  TeamCache<Op, Word, Team>& cache;
+  Cache& cache;
 
-  /// A functor's updates come one at a time. Runs are combined whenever the whole warp arrives together.
+  /// A functor's updates come one at a time. Lanes work together whenever the whole warp arrives together.
   template <class Source>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Source& source, Interval items, bool has_runs) const {
-    auto sink = [&](Size bin, int c, typename Source::Value value) {
+    using T = typename Source::Value;
+    if constexpr (Team::warp_size > 1) {
+      if (!has_runs && cache.table != Cache::Table::closed) return add_pairs(source, items);
+    }
+    auto sink = [&](Size bin, int c, T value) {
       const Key keys[1] = {key_of(target, bin, c)};
-      const typename Source::Value values[1] = {value};
+      const T values[1] = {value};
       if (has_runs && team.converged()) {
         add_runs(keys, values);
       } else {
@@ -68,6 +73,42 @@ struct TeamFeed {
   }
 
  private:
+  /// An item's next update often goes next to its last, and memory merges such atomics only where one instruction
+  /// of a warp makes both. So two lanes trade: together they add a pair of the one's, then a pair of the other's.
+  template <class Source>
+  KOKKOS_FORCEINLINE_FUNCTION void add_pairs(const Source& source, Interval items) const {
+    using T = typename Source::Value;
+    const bool odd = (team.lane() & 1) != 0;
+    const auto trade = [&](auto& pair) {
+      const auto received = team.shuffle(odd ? pair[0] : pair[1], team.lane() ^ 1);
+      pair[0] = odd ? received : pair[0];
+      pair[1] = odd ? pair[1] : received;
+    };
+    for (Size first = items.begin; first < items.end; first += team.size()) {
+      Key held_key[1] = {};
+      T held[1] = {};
+      bool holding = false;
+      auto sink = [&](Size bin, int c, T value) {
+        if (holding) {
+          Key keys[2] = {held_key[0], key_of(target, bin, c)};
+          T terms[2] = {held[0], value};
+          if (team.converged()) {
+            trade(keys);
+            trade(terms);
+          }
+          add_each(keys, terms);
+        } else {
+          held_key[0] = key_of(target, bin, c);
+          held[0] = value;
+        }
+        holding = !holding;
+      };
+      team.warp_barrier();
+      if (first + team.rank() < items.end) source.visit(first + team.rank(), sink);
+      if (holding) add_each(held_key, held);
+    }
+  }
+
   /// For runs, a thread takes neighbouring updates, to combine them. Otherwise neighbouring threads do: memory
   /// merges their atomics where their bins are neighbours too. The next tile is on its way meanwhile.
   template <bool InRuns, class Index, class T>
