@@ -44,9 +44,13 @@ class Digits {
     Word digits[N];
     TALLY_UNROLL
     for (int j = 0; j < N; ++j) rest[j] = terms[j];
-    // A functor's term comes alone. If it ends in a product, the compiler may fuse that into the next addition,
-    // unrounded. Adding a zero that it cannot see through takes the fusion, and gives the rounded term either way.
-    if constexpr (N == 1 && sizeof(T) == 8) rest[0] += zero_;
+    // If a functor's term ends in a product, the compiler may fuse that into the next addition, unrounded. Adding a
+    // zero that it cannot see through takes the fusion, and gives the rounded term either way. Only arrays come in
+    // long blocks.
+    if constexpr (N < long_block && sizeof(T) == 8) {
+      TALLY_UNROLL
+      for (double& term : rest) term += zero_;
+    }
     if (non_finite_) {
       TALLY_UNROLL
       for (int j = 0; j < N; ++j) rest[j] = is_finite(terms[j]) ? rest[j] : 0;
@@ -145,6 +149,7 @@ class Digits {
 
  private:
   static constexpr int widest = 50;  // the rounding constant in take() leaves 51 bits
+  static constexpr int long_block = 64;
 
   int top_, width_, finite_planes_;
   bool non_finite_;
