@@ -14,6 +14,7 @@ namespace tally::detail {
 template <class Terms>
 struct GridSource {
   using Value = typename Terms::Value;
+  static constexpr bool in_batches = true;
   Terms terms;
   Grid grid;
   Size points;
@@ -34,6 +35,31 @@ struct GridSource {
       for (Size j = line.index; j < line.index + count; ++j) put(line, j, sink);
       i += count;
     }
+  }
+
+  /// Finding a point's place takes divisions, which the points of a batch share while they stay on one line.
+  template <int N, class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void visit_batch(Interval items, int apart, Sink& sink) const {
+    Size bins[Terms::components][N];
+    Value values[Terms::components][N];
+    Line line{{}, 0, grid.last().extent};
+    TALLY_UNROLL
+    for (int j = 0; j < N; ++j) {
+      int c = 0;
+      auto keep = [&](Size bin, int, Value value) {
+        bins[c][j] = bin;
+        values[c++][j] = value;
+      };
+      if (const Size i = items.begin + j * apart; i < items.end) {
+        line.index += apart;
+        if (line.index >= grid.last().extent) line = line_of(i);
+        put(line, line.index, keep);
+      } else {
+        while (c < Terms::components) keep(-1, 0, 0);
+      }
+    }
+    TALLY_UNROLL
+    for (int c = 0; c < Terms::components; ++c) sink(bins[c], values[c]);
   }
 
  private:

@@ -44,6 +44,11 @@ inline constexpr bool is_array_source = false;
 template <class Index, class T>
 inline constexpr bool is_array_source<ArraySource<Index, T>> = true;
 
+/// Such a source also has visit_batch<N>(items, apart, sink). That takes N items, this far apart from the first on,
+/// and calls sink(Size (&bins)[N], Value (&)[N]) for each of their updates. Past the end, it adds 0 to bin -1.
+template <class Source>
+concept BatchedSource = Source::in_batches;
+
 /// A user's functor: emit(i, sink) calls sink(bin, value), with one value for each component.
 template <class Emit, class T>
 struct EmitSource {

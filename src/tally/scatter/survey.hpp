@@ -49,17 +49,28 @@ struct SurveyKernel {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    [[maybe_unused]] const Size threads = Size{team.league_size()} * team.size();
+    [[maybe_unused]] const Size thread = Size{team.league_rank()} * team.size() + team.rank();
     Survey<T> survey;
     if constexpr (std::is_same_v<Values, Array<const T>>) {
       stream(team, values, [&](const auto& batch) {
         TALLY_UNROLL
         for (const T value : batch) survey.see(value);
       });
-    } else {
-      const Size threads = Size{team.league_size()} * team.size();
-      for (Size i = Size{team.league_rank()} * team.size() + team.rank(); i < values.size(); i += threads) {
-        survey_items(survey, values, {i, i + 1});
+    } else if constexpr (BatchedSource<Values>) {
+      constexpr int width = 4;
+      auto sink = [&](const Size(&bins)[width], const T(&terms)[width]) {
+        TALLY_UNROLL
+        for (int j = 0; j < width; ++j) {
+          survey.see(terms[j]);
+          survey.terms += bins[j] >= 0 ? 1 : 0;
+        }
+      };
+      for (Size i = (thread - team.lane()) * width + team.lane(); i < values.size(); i += threads * width) {
+        values.template visit_batch<width>({i, values.size()}, Team::warp_size, sink);
       }
+    } else {
+      for (Size i = thread; i < values.size(); i += threads) survey_items(survey, values, {i, i + 1});
     }
     merge_team(team, survey, [](Survey<T>& a, const Survey<T>& b) { a.merge(b); });
     if (team.rank() == 0) of_team[team.league_rank()] = survey;

@@ -53,6 +53,25 @@ struct TeamFeed {
     }
   }
 
+  /// Threads take the items as they do an array's in add_tiles().
+  template <BatchedSource Source>
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Source& source, Interval items, bool has_runs) const {
+    auto sink = [&](const Size(&bins)[width], const typename Source::Value(&terms)[width]) {
+      Key keys[width];
+      TALLY_UNROLL
+      for (int j = 0; j < width; ++j) keys[j] = key_of(target, bins[j], 0);
+      if (has_runs) {
+        add_runs(keys, terms);
+      } else {
+        add_each(keys, terms);
+      }
+    };
+    const int apart = has_runs ? 1 : Team::warp_size, lane = team.lane() * (has_runs ? width : 1);
+    for (Size tile = items.begin + (team.rank() - team.lane()) * width; tile < items.end; tile += team.size() * width) {
+      source.template visit_batch<width>({tile + lane, items.end}, apart, sink);
+    }
+  }
+
   /// The items begin at a multiple of a warp's tile, and with their components number less than 2^31.
   template <class Index, class T>
   KOKKOS_FORCEINLINE_FUNCTION void add(const ArraySource<Index, T>& source, Interval items, bool has_runs) const {
