@@ -46,7 +46,7 @@ TYPED_TEST_SUITE(ExactProperty, FloatingTypes);
 TYPED_TEST(ExactProperty, ScatterAgreesWithMpfr) {
   std::mt19937_64 random(13);
   for (int kind = 0; kind <= kinds; ++kind) {
-    for (const auto& [bins, each] : {std::pair{3, 16000}, {700, 60}, {9000, 4}}) {
+    for (const auto& [bins, each] : {std::pair{3, 16000}, {150, 500}, {700, 60}, {9000, 4}}) {
       SCOPED_TRACE(testing::Message() << "kind " << kind << ", " << bins << " bins");
       Case<TypeParam> problem;
       const auto wanted = deal(problem, kind, bins, each, random() % 4 != 0, random);
@@ -124,33 +124,40 @@ TEST(ExactCases, AZeroIsPositive) {
   expect_exact<double>({.kind = Kind::reduce, .values = {-0.0, -0.0}, .out = {1}}, {0.0});
 }
 
+/// The first items give three terms each, so that a warp's lanes go together, and the others from none to three.
 struct EmitProducts {
-  Vector<double> factors;
+  static constexpr Size items = 5000;
+  const double* factors;
+  Size bins;
   template <class Sink>
   KOKKOS_FUNCTION void operator()(Size i, Sink& sink) const {
-    if (i % 3 != 0) sink(i % 2, factors(i) * factors(i + 1), -factors(i));
+    if (i < items / 2 || i % 2 == 0) sink(i * 7919 % bins, factors[i] * factors[i + 1], -factors[i]);
+    if (i < items / 2 || i % 3 == 0) sink(i * 31 % bins, factors[i] * factors[i]);
   }
 };
 
 TEST(ExactCases, AFunctorsProductIsRoundedBeforeItIsAdded) {
   std::mt19937_64 random(18);
-  const std::vector factors = hard_terms<double>(Terms::ordinary, 5001, random);
-  std::vector<double> terms[4];
-  for (int i = 0; i < 5000; ++i) {
-    if (i % 3 == 0) continue;
-    terms[i % 2 * 2].push_back(factors[i] * factors[i + 1]);
-    terms[i % 2 * 2 + 1].push_back(-factors[i]);
+  const std::vector factors = hard_terms<double>(Terms::ordinary, EmitProducts::items + 1, random);
+  const Vector<double> device_factors = on_device(factors);
+  for (const Size bins : {2, 40000}) {  // in a team's scratch, and too many for it
+    std::vector<std::vector<double>> terms(2 * bins);
+    auto list = [&](Size bin, auto... values) {
+      Size place = 2 * bin;
+      (terms[place++].push_back(values), ...);
+    };
+    for (Size i = 0; i < EmitProducts::items; ++i) EmitProducts{factors.data(), bins}(i, list);
+    // Starting from minus the rounded sum leaves only the low bits, where a fused product would show.
+    std::vector<double> start, wanted;
+    for (std::vector<double>& own : terms) {
+      own.push_back(start.emplace_back(-true_sum(own)));
+      wanted.push_back(true_sum(own));
+    }
+    const Vector<double> out = on_device(start);
+    scatter_add(Exec{}, EmitProducts::items, EmitProducts{device_factors.data(), bins},
+                Kokkos::View<double**, Kokkos::LayoutRight>(out.data(), bins, 2), Exact{});
+    EXPECT_TRUE(same(on_host(out), wanted)) << bins << " bins";
   }
-  // Starting from minus the rounded sum leaves only the low bits, where a fused product would show.
-  std::vector<double> start, wanted;
-  for (std::vector<double>& list : terms) {
-    list.push_back(start.emplace_back(-true_sum(list)));
-    wanted.push_back(true_sum(list));
-  }
-  const Vector<double> out = on_device(start);
-  scatter_add(Exec{}, 5000, EmitProducts{on_device(factors)},
-              Kokkos::View<double**, Kokkos::LayoutRight>(out.data(), 2, 2), Exact{});
-  EXPECT_TRUE(same(on_host(out), wanted));
 }
 
 }  // namespace
