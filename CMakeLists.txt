@@ -42,7 +42,7 @@ if(TALLY_BUILD_DRIVER)
     add_subdirectory(examples)
   endif()
   if(TALLY_BUILD_BENCHMARKS)
-    add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
+    add_subdirectory(benchmarks)
   endif()
 endif()
 

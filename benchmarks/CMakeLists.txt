@@ -1,4 +1,3 @@
-# Built on request: cmake --build BUILD --target benchmarks
 add_executable(bench_workspace workspace.cpp)
 target_link_libraries(bench_workspace PRIVATE tally::tally tally_flags)
 if(Kokkos_ENABLE_CUDA)

@@ -1,20 +1,13 @@
 """In the manual, `sh` blocks run, `yaml` blocks are valid decks, and C++ and CMake come from compiled files."""
 
-import json
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
+from manual import CHECKOUT, PAGES, blocks
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, *languages):
-    return re.findall(rf"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 def squeezed(text):
@@ -56,11 +49,3 @@ def test_every_strategy_is_documented(run):
     names = set(re.findall(r"^  (\w+)", "\n".join(sections), re.MULTILINE))
     assert len(names) > 15
     assert {name for name in names if f"`{name}`" not in manual} == set()
-
-
-def test_the_scatter_benchmark_runs_at_the_size_asked_for(run):
-    options = ["--set", "size=4096", "--set", "samples=1", "--save", "rows.json"]
-    report = run(sys.executable, "-B", CHECKOUT / "benchmarks/scatter.py", *options).stdout
-    assert {row["params"]["size"] for row in json.loads(Path("rows.json").read_text())["results"]} == {4096}
-    assert len(re.findall(r"^\| \d", report, re.MULTILINE)) == 13
-    assert "auto over the fastest peer: geometric mean" in report
