@@ -17,9 +17,9 @@ struct Pieces {
   Size count = 0, slots = 0;
 };
 
-/// A run up to this long is one thread's work; a longer one is cut into pieces for a warp each.
+/// A run up to this long is one thread's work; a longer one is cut into pieces, for several lanes each.
 template <class Exec>
-inline constexpr Size longest_short_run = on_host<Exec> ? 1024 : 48;
+inline constexpr Size longest_short_run = on_host<Exec> ? 1024 : 20;
 
 template <class Exec>
 struct CutRuns {

@@ -2,7 +2,7 @@
 // with no atomics. A short run is one thread's work, and a long one is cut into pieces whose partial results a
 // second kernel adds up. The order is fixed, so the bits repeat on one backend; built with tally::Exact they
 // are those of the true sum. Wins where neighbouring bins take neighbouring values, as in a mesh. Extra
-// memory: 4 bytes for each update and 8 for each bin that takes one.
+// memory: 4 to 5 bytes for each update and 8 for each bin that takes one.
 #pragma once
 
 #include <algorithm>
@@ -22,6 +22,8 @@ namespace detail {
 
 /// The components that one round of kernels takes, and that the partial results have room for.
 inline constexpr int plan_components = 4;
+/// The lanes for a short piece: their loads of positions fill a sector of memory.
+inline constexpr int few_lanes = 8;
 
 template <class Totals, class T, class Exec>
 struct SortedKernels {
@@ -45,6 +47,24 @@ struct SortedKernels {
       Totals::add(OneLane{}, stretch(begin, end, c), out(bin, c), nullptr);
     }
   }
+
+  /// A few lanes for each piece, where most are too short to pay for a whole warp.
+  struct ForShortPieces {
+    SortedKernels self;
+
+    template <class Team>
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+      const WarpPart<Team, std::min(few_lanes, Team::warp_size)> lanes{team};
+      const Size number = (Size{team.league_rank()} * team.size() + team.rank()) / lanes.warp_size;
+      const bool idle = number >= self.pieces.count;
+      const Piece piece = idle ? Piece{0, 0, 0, 0, 1} : self.pieces.list[number];  // an empty run
+      for (int c = 0; c < self.out.columns; ++c) {
+        T nowhere = 0;
+        auto* partial = piece.count == 1 ? nullptr : self.partials + c * self.pieces.slots + piece.slot;
+        Totals::add(lanes, self.stretch(piece.begin, piece.end, c), idle ? nowhere : self.out(piece.bin, c), partial);
+      }
+    }
+  };
 
   /// A warp for each piece, and afterwards for each run of several pieces.
   template <bool Afterwards>
@@ -76,11 +96,14 @@ class SortedPlan final : public PlanBase<T, Exec> {
         pieces_(cut_runs(context, runs_)),
         partials_(context.template take<typename Totals::Partial>(pieces_.slots * plan_components)),
         limits_(backend::limits(context.exec)),
-        team_size_(team_size_for(context, limits_, most_threads, most_threads)) {}
+        team_size_(team_size_for(context, limits_, most_threads, most_threads)),
+        short_pieces_(indices.count < pieces_.count * short_piece) {}
 
   void apply(const Exec& exec, Array<const T> values, Array<T> out) const override {
     using Kernels = SortedKernels<Totals, T, Exec>;
-    const backend::Shape shape{static_cast<int>(divide_up(pieces_.count * limits_.warp_size, team_size_)), team_size_};
+    const auto shape = [&](int lanes) {
+      return backend::Shape{static_cast<int>(divide_up(pieces_.count * lanes, team_size_)), team_size_};
+    };
     for (int first = 0; first < out.columns; first += plan_components) {
       Kernels kernels{runs_, pieces_, partials_, values, out};
       kernels.values.data = &values(0, first);
@@ -88,21 +111,28 @@ class SortedPlan final : public PlanBase<T, Exec> {
       kernels.out.columns = std::min(out.columns - first, plan_components);
       const Size tasks = runs_.count * (on_host<Exec> ? 1 : kernels.out.columns);
       Kokkos::parallel_for("tally::plan::sorted::short", Range<Exec>(exec, 0, tasks), kernels);
-      backend::launch<most_threads>("tally::plan::sorted::long", exec, shape,
-                                    typename Kernels::template ForPieces<false>{kernels});
+      if (short_pieces_) {
+        backend::launch<most_threads>("tally::plan::sorted::long", exec, shape(std::min(few_lanes, limits_.warp_size)),
+                                      typename Kernels::ForShortPieces{kernels});
+      } else {
+        backend::launch<most_threads>("tally::plan::sorted::long", exec, shape(limits_.warp_size),
+                                      typename Kernels::template ForPieces<false>{kernels});
+      }
       if (pieces_.slots == 0) continue;
-      backend::launch<most_threads>("tally::plan::sorted::merge", exec, shape,
+      backend::launch<most_threads>("tally::plan::sorted::merge", exec, shape(limits_.warp_size),
                                     typename Kernels::template ForPieces<true>{kernels});
     }
   }
 
  private:
   static constexpr int most_threads = 128;  // small teams, since their warps finish at different times
+  static constexpr Size short_piece = 128;  // at a higher mean, a few long pieces would hold up the rest
   Runs runs_;
   Pieces pieces_;
   typename Totals::Partial* partials_;
   backend::Limits limits_;
   int team_size_;
+  bool short_pieces_;
 };
 
 template <class Op, class T, class Exec>

@@ -8,7 +8,7 @@
 
 namespace tally::detail {
 
-/// The threads that share a stretch: one, or a warp.
+/// The threads that share a stretch: one, a part of a warp, or all of it.
 struct OneLane {
   static constexpr int warp_size = 1;
   [[nodiscard]] KOKKOS_FUNCTION int lane() const { return 0; }
@@ -16,6 +16,19 @@ struct OneLane {
   template <class V>
   [[nodiscard]] KOKKOS_FUNCTION V shuffle(V value, int) const {
     return value;
+  }
+};
+
+/// All parts of the warp make their calls together.
+template <class Team, int Lanes>
+struct WarpPart {
+  static constexpr int warp_size = Lanes;
+  Team team;
+  [[nodiscard]] KOKKOS_FUNCTION int lane() const { return team.lane() % Lanes; }
+  [[nodiscard]] KOKKOS_FUNCTION bool all(bool vote) const { return team.all(vote); }
+  template <class V>
+  [[nodiscard]] KOKKOS_FUNCTION V shuffle(V value, int source) const {
+    return team.shuffle(value, team.lane() - lane() + source);
   }
 };
 
@@ -38,10 +51,13 @@ struct Stretch {
   KOKKOS_FORCEINLINE_FUNCTION void visit(const Lanes& lanes, T nothing, const Visit& visit) const {
     constexpr int depth = Lanes::warp_size > 1 ? 8 : 4, step = Lanes::warp_size;
     for (Size i = begin + lanes.lane(); i < end; i += Size{depth} * step) {
+      const int left = static_cast<int>(Kokkos::min(end - i, Size{depth} * step));
+      Position places[depth];  // all asked for before the first value, which waits for its own
+      TALLY_UNROLL
+      for (int d = 0; d < depth; ++d) places[d] = d * step < left ? order[i + Size{d} * step] : 0;
       T batch[depth];
       TALLY_UNROLL
-      for (int d = 0; d < depth; ++d)
-        batch[d] = i + Size{d} * step < end ? values[order[i + Size{d} * step] * stride] : nothing;
+      for (int d = 0; d < depth; ++d) batch[d] = d * step < left ? values[places[d] * stride] : nothing;
       visit(batch);
     }
   }
