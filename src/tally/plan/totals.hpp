@@ -51,15 +51,29 @@ struct Stretch {
   KOKKOS_FORCEINLINE_FUNCTION void visit(const Lanes& lanes, T nothing, const Visit& visit) const {
     constexpr int depth = Lanes::warp_size > 1 ? 8 : 4, step = Lanes::warp_size;
     for (Size i = begin + lanes.lane(); i < end; i += Size{depth} * step) {
-      const int left = static_cast<int>(Kokkos::min(end - i, Size{depth} * step));
-      Position places[depth];  // all asked for before the first value, which waits for its own
-      TALLY_UNROLL
-      for (int d = 0; d < depth; ++d) places[d] = d * step < left ? order[i + Size{d} * step] : 0;
       T batch[depth];
-      TALLY_UNROLL
-      for (int d = 0; d < depth; ++d) batch[d] = d * step < left ? values[places[d] * stride] : nothing;
+      KOKKOS_IF_ON_HOST((gather<step>(batch, i, nothing);))
+      KOKKOS_IF_ON_DEVICE((gather_in_two_rounds<step>(batch, i, nothing);))
       visit(batch);
     }
+  }
+
+ private:
+  template <Size Step, int N>
+  KOKKOS_FORCEINLINE_FUNCTION void gather(T (&batch)[N], Size i, T nothing) const {
+    TALLY_UNROLL
+    for (int d = 0; d < N; ++d) batch[d] = i + d * Step < end ? values[order[i + d * Step] * stride] : nothing;
+  }
+
+  /// A GPU issues loads in order, so every position is asked for before the first value waits for its own.
+  template <int Step, int N>
+  KOKKOS_FORCEINLINE_FUNCTION void gather_in_two_rounds(T (&batch)[N], Size i, T nothing) const {
+    const int left = static_cast<int>(Kokkos::min(end - i, Size{N} * Step));
+    Position places[N];
+    TALLY_UNROLL
+    for (int d = 0; d < N; ++d) places[d] = d * Step < left ? order[i + Size{d} * Step] : 0;
+    TALLY_UNROLL
+    for (int d = 0; d < N; ++d) batch[d] = d * Step < left ? values[places[d] * stride] : nothing;
   }
 };
 
