@@ -4,5 +4,7 @@ foreach(file IN LISTS files)
   cmake_path(GET file STEM stem)
   string(REPLACE test_ cli. name ${stem})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -rs -p no:cacheprovider ${file})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "TALLY=$<TARGET_FILE:tally_driver>;TALLY_MPIEXEC=$<$<BOOL:${MPI_FOUND}>:${MPIEXEC_EXECUTABLE}>")
+  set(environment TALLY=$<TARGET_FILE:tally_driver> TALLY_MPIEXEC=$<$<BOOL:${MPI_FOUND}>:${MPIEXEC_EXECUTABLE}>
+                  ${tally_mpi_environment})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()

@@ -135,13 +135,12 @@ def test_compare_gates_on_time_and_bits(tally, checkout):
 
 
 @pytest.mark.skipif(not os.environ.get("TALLY_MPIEXEC"), reason="this build has no MPI")
-def test_ranks_speak_once(tally):
-    permits = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMPI_MCA_btl": "self,sm"}
-    permits |= {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe", "OMP_NUM_THREADS": "1"}
+def test_ranks_speak_once(tally, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
 
     def run(*arguments):
         command = [os.environ["TALLY_MPIEXEC"], "-n", "2", tally.program, "run", "deck.yaml", *arguments]
-        return subprocess.run(command, env=os.environ | permits, capture_output=True, text=True, timeout=120)
+        return subprocess.run(command, capture_output=True, text=True, timeout=120)
 
     Path("deck.yaml").write_text("{kind: reduce, size: 1000, strategy: exact}")
     done = run("--json", "-")
