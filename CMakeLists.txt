@@ -1,4 +1,5 @@
-cmake_minimum_required(VERSION 3.25)
+# With a minimum of 3.25, the FindCUDAToolkit of CMake 3.25.1 (Debian 12) fails on a CUDA that has no nvToolsExt.
+cmake_minimum_required(VERSION 3.24...3.25)
 project(tally VERSION 1.0.0 LANGUAGES CXX DESCRIPTION "Reductions, scatter-add and in-place sorts for Kokkos")
 
 option(TALLY_BUILD_DRIVER "Build the tally program" ${PROJECT_IS_TOP_LEVEL})

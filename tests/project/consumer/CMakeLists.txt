@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.24...3.25)
 project(consumer LANGUAGES CXX)
 
 if(TALLY_SOURCE)
