@@ -22,6 +22,15 @@ if(Kokkos_ENABLE_OPENMP AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
   add_library_test(48_threads 48 *Teams*:ExactProperty*)
 endif()
 
+# ASan and UBSan, on unoptimised code, which compiles soonest. A GPU's compiler has neither.
+add_library(tally_sanitizers INTERFACE)
+target_compile_options(tally_sanitizers INTERFACE -O0)
+if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+  target_compile_options(tally_sanitizers INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(tally_sanitizers INTERFACE -fsanitize=address,undefined)
+  add_subdirectory(emulator)
+endif()
+
 add_subdirectory(front)
 add_subdirectory(fuzz)
 add_subdirectory(cli)

@@ -37,6 +37,7 @@ struct Launcher {
   using Policy = Kokkos::TeamPolicy<Exec>;
   using Member = typename Policy::member_type;
   static constexpr std::size_t alignment = 16;
+  static constexpr bool on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
   template <class Kernel>
   struct Adapter {
@@ -53,10 +54,9 @@ struct Launcher {
   };
 
   static Limits limits(const Exec& exec) {
-    constexpr bool host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
     constexpr int threads_per_multiprocessor = 2048;  // Kokkos gives only the product
     const int team = Policy(exec, 1, 1).team_size_max(Empty{}, Kokkos::ParallelForTag{});
-    return {host ? exec.concurrency() : std::max(1, exec.concurrency() / threads_per_multiprocessor), 1,
+    return {on_host ? exec.concurrency() : std::max(1, exec.concurrency() / threads_per_multiprocessor), 1,
             std::min(team, largest_team), Policy::scratch_size_max(0) - 2 * alignment};
   }
 
@@ -92,6 +92,8 @@ void announced(const char* label, const Exec& exec, const Launch& launch) {
 
 template <>
 struct Launcher<Kokkos::Cuda> {
+  static constexpr bool on_host = false;
+
   static Limits limits(const Kokkos::Cuda& exec) {
     const cudaDeviceProp& device = exec.cuda_device_prop();
     return {device.multiProcessorCount, device.warpSize, largest_team, device.sharedMemPerBlockOptin};
@@ -119,6 +121,8 @@ struct Launcher<Kokkos::Cuda> {
 
 template <>
 struct Launcher<Kokkos::HIP> {
+  static constexpr bool on_host = false;
+
   static Limits limits(const Kokkos::HIP& exec) {
     const hipDeviceProp_t& device = exec.hip_device_prop();
     return {device.multiProcessorCount, device.warpSize, largest_team, device.sharedMemPerBlock};

@@ -7,6 +7,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "tally/backend/launch.hpp"
 #include "tally/core/callback.hpp"
 #include "tally/core/errors.hpp"
 #include "tally/core/options.hpp"
@@ -16,7 +17,7 @@ namespace tally::detail {
 using Size = std::int64_t;
 
 template <class Exec>
-inline constexpr bool on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+inline constexpr bool on_host = backend::Launcher<Exec>::on_host;
 
 template <class Exec>
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Size>>;
