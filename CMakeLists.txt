@@ -36,6 +36,7 @@ endif()
 
 if(TALLY_BUILD_DRIVER)
   include(cmake/programs.cmake)
+  add_subdirectory(src/runtime)
   add_subdirectory(src/app)
   if(TALLY_BUILD_TESTS)
     enable_testing()

@@ -34,16 +34,19 @@ tally_optional(MPI TALLY_HAVE_MPI MPI::MPI_CXX)
 find_package(hwy QUIET)
 tally_optional(hwy TALLY_HAVE_HIGHWAY hwy::hwy hwy::hwy_contrib)
 
-# Compiles `source` into `target` once for each type, with TALLY_TYPE defined, so that builds stay parallel.
-function(tally_sources_per_type target source)
-  get_filename_component(stem ${source} NAME_WE)
-  foreach(type IN LISTS ARGN)
-    string(MAKE_C_IDENTIFIER ${type} suffix)
-    set(unit ${CMAKE_CURRENT_BINARY_DIR}/${stem}_${suffix}.cpp)
-    file(CONFIGURE OUTPUT ${unit} CONTENT
-         "#define TALLY_TYPE ${type}\n#include \"${CMAKE_CURRENT_SOURCE_DIR}/${source}\"  // NOLINT\n")
-    target_sources(${target} PRIVATE ${unit})
-  endforeach()
+# Files that are compiled together share their headers and their template instances, which halves the work. Apart,
+# they keep more cores busy, which is what shortens a build for a GPU.
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+  set(for_a_gpu ON)
+endif()
+option(TALLY_SMALL_UNITS "Compile in many small units, for a machine with many cores" ${for_a_gpu})
+
+# Compiles a target's files `together` at a time, or `apart` at a time with TALLY_SMALL_UNITS. 0 means all.
+function(tally_unity_build target together apart)
+  if(TALLY_SMALL_UNITS)
+    set(together ${apart})
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${together})
 endfunction()
 
 # Lets Open MPI start more ranks than there are cores, and as root, as it must in a container.

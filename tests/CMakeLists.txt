@@ -1,11 +1,11 @@
 find_package(GTest REQUIRED)
 
-# The library's tests go through the driver's tables, so they run every row and compile no kernel twice.
+# The library's tests go through the runtime's tables, so they run every row and compile no kernel twice.
 add_executable(tally_tests main.cpp)
 target_link_libraries(tally_tests PRIVATE tally_run tally_full GTest::gmock)
 add_subdirectory(sums)
 add_subdirectory(sort)
-set_target_properties(tally_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+tally_unity_build(tally_tests 6 3)
 target_compile_options(tally_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 
 function(add_library_test name threads filter)

@@ -5,12 +5,12 @@
 #include <array>
 #include <string_view>
 
-#include "app/run/mix.hpp"
 #include "contenders.hpp"
+#include "runtime/mix.hpp"
 
 namespace sort_benchmark {
 
-using tally::app::mix;
+using tally::runtime::mix;
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Size>>;
 
 /// `random` is every bit of an integer, and a bell curve about 0 for floats. `few` has 16 values. `skewed` is

@@ -35,8 +35,14 @@ set_target_properties(tally_driver PROPERTIES OUTPUT_NAME tally)
 target_link_libraries(tally_driver PRIVATE tally_run CLI11::CLI11)
 
 # Headers take most of the time to compile these small files, and only data/ has loops that matter.
-set_target_properties(tally_front tally_driver PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+file(GLOB data_sources CONFIGURE_DEPENDS data/*.cpp)
+set_source_files_properties(${front_sources} PROPERTIES UNITY_GROUP text)
+set_source_files_properties(${data_sources} PROPERTIES UNITY_GROUP data)
+set_target_properties(tally_front PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(tally_front PRIVATE $<$<CONFIG:Release>:-O2>)
-target_compile_options(tally_driver PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/tally_front.dir/Unity/unity_text_cxx.cxx
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+tally_unity_build(tally_driver 0 0)
+target_compile_options(tally_driver PRIVATE $<$<CONFIG:Release>:-O0>)
 
 add_subdirectory(../plot plot)

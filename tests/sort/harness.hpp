@@ -9,7 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "app/run/sort/table.hpp"
+#include "app/common/types.hpp"
+#include "runtime/sorts.hpp"
 
 namespace tally::sort_test {
 

@@ -11,7 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "app/run/sums/table.hpp"
+#include "app/run/device.hpp"
+#include "runtime/sums.hpp"
 
 namespace tally::test {
 

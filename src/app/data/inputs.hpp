@@ -31,15 +31,6 @@ struct Particles {
   ColumnPtr charges;
 };
 
-/// A grid's built-in integrands. With theta = pi i / (dims[0] - 1) and phi = pi + pi j / (dims[1] - 1):
-enum class Function {
-  cos_plus_sin,   ///< cos(theta) + sin(phi); two axes, floating types
-  four_products,  ///< cos or sin of theta times cos or sin of phi; two axes, four components, floating types
-  one,            ///< 1 in every component
-  index_sum,      ///< the sum of the point's indices, plus the component's number
-  last_index,     ///< the point's last index, plus the component's number
-};
-
 struct Inputs {
   Kind kind = Kind::reduce;
   Type type = Type::f64;

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "app/common/catalog.hpp"
-#include "app/data/inputs.hpp"
 #include "app/deck/source.hpp"
 
 namespace tally::app {

@@ -1,6 +1,6 @@
 #include "app/run/device.hpp"
 
-#include "app/run/mix.hpp"
+#include "runtime/mix.hpp"
 #include "tally/core/context.hpp"
 
 namespace tally::app {

@@ -11,11 +11,9 @@
 
 #include "app/data/inputs.hpp"
 #include "app/run/host_threads.hpp"
+#include "runtime/space.hpp"
 
 namespace tally::app {
-
-using Exec = Kokkos::DefaultExecutionSpace;
-inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
 template <class T>
 using Vector = Kokkos::View<T*, Exec::memory_space>;

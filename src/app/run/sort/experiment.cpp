@@ -7,10 +7,10 @@
 
 #include "app/run/checksum.hpp"
 #include "app/run/device.hpp"
-#include "app/run/mix.hpp"
-#include "app/run/sort/table.hpp"
 #include "app/run/sort/verify.hpp"
 #include "app/run/trial.hpp"
+#include "runtime/mix.hpp"
+#include "runtime/sorts.hpp"
 #include "tally/core/context.hpp"
 
 namespace tally::app {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "app/run/host_threads.hpp"
-#include "app/run/mix.hpp"
+#include "runtime/mix.hpp"
 
 namespace tally::app {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "app/run/sums/probe.hpp"
 #include "app/run/world.hpp"
+#include "runtime/probe.hpp"
 
 namespace tally::app {
 

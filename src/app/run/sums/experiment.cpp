@@ -12,13 +12,6 @@ namespace {
 
 constexpr const char* no_kokkos_kernels = "this build has no Kokkos Kernels";
 
-/// Calls visitor(T{}) with a type that can be summed.
-template <class Visitor>
-auto with_summable(Type type, const Visitor& visitor) {
-  if (is_floating(type)) return type == Type::f32 ? visitor(float{}) : visitor(double{});
-  return type == Type::i32 ? visitor(std::int32_t{}) : visitor(std::int64_t{});
-}
-
 }  // namespace
 
 template <class T>
@@ -31,10 +24,7 @@ SumExperiment<T>::SumExperiment(const Inputs& inputs, const Part& part)
 
 template <class T>
 Measurement SumExperiment<T>::measure(const Settings& settings) {
-  for (const SumStrategy<T>& row : strategies_of<T>(kind_)) {
-    if (row.name == settings.strategy) return measure(row, settings);
-  }
-  throw std::invalid_argument(fmt::format("no {} strategy is named {}", name_of(kind_), settings.strategy));
+  return measure(sum_strategy<T>(kind_, settings.strategy), settings);
 }
 
 template <class T>

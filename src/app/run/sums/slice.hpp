@@ -8,8 +8,8 @@
 
 #include "app/run/checksum.hpp"
 #include "app/run/host_threads.hpp"
-#include "app/run/sums/functors.hpp"
 #include "app/run/world.hpp"
+#include "runtime/functors.hpp"
 
 namespace tally::app {
 

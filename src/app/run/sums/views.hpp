@@ -3,9 +3,10 @@
 
 #include <string>
 
+#include "app/run/device.hpp"
 #include "app/run/sums/reference.hpp"
 #include "app/run/sums/slice.hpp"
-#include "app/run/sums/table.hpp"
+#include "runtime/sums.hpp"
 
 namespace tally::app {
 

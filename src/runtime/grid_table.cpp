@@ -1,10 +1,10 @@
-// Compiled once for each TALLY_TYPE.
+// The strategies of tally::accumulate, for each value type in TALLY_EACH_TYPE.
 #include <array>
 
-#include "app/run/sums/table.hpp"
+#include "runtime/sums.hpp"
 #include "tally/grid/grid.hpp"
 
-namespace tally::app {
+namespace tally::runtime {
 namespace {
 
 template <class T>
@@ -22,20 +22,23 @@ Report call(const Operands<T>& operands, const Options& options) {
   const FiveAxes<T> out = view_of(operands.out.data, grid, grid.keep);
   const Extent dims[] = {grid.extent[0], grid.extent[1], grid.extent[2], grid.extent[3], grid.extent[4]};
   if (!operands.function) {
-    return accumulate<Op>(Exec{}, dims, Keep{grid.keep}, view_of(operands.values.data, grid, ~0U), out, Tag{}, options);
+    return accumulate<Op>(operands.exec, dims, Keep{grid.keep}, view_of(operands.values.data, grid, ~0U), out, Tag{},
+                          options);
   }
   if constexpr (detail::rounds<Op, T>) {  // the sums that are timed against peers get kernels of their own
     const Extent two[] = {dims[grid.last_axis - 1], dims[grid.last_axis]};
     const Keep keep{grid.keep >> (grid.last_axis - 1) & 3};
     if (operands.function == Function::cos_plus_sin) {
-      return accumulate<Op>(Exec{}, two, keep, CosPlusSin<T>{Angles<T>(grid), operands.probe}, out, Tag{}, options);
+      return accumulate<Op>(operands.exec, two, keep, CosPlusSin<T>{Angles<T>(grid), operands.probe}, out, Tag{},
+                            options);
     }
     if (operands.function == Function::four_products) {
-      return accumulate<Op>(Exec{}, two, keep, FourProducts<T>{Angles<T>(grid), operands.probe}, out, Tag{}, options);
+      return accumulate<Op>(operands.exec, two, keep, FourProducts<T>{Angles<T>(grid), operands.probe}, out, Tag{},
+                            options);
     }
   }
-  return accumulate<Op>(Exec{}, dims, Keep{grid.keep}, AnyFunction<T>(*operands.function, grid, operands.probe), out,
-                        Tag{}, options);
+  return accumulate<Op>(operands.exec, dims, Keep{grid.keep}, AnyFunction<T>(*operands.function, grid, operands.probe),
+                        out, Tag{}, options);
 }
 
 template <class Tag, class T>
@@ -68,6 +71,7 @@ SumTable<T> grid_strategies() {
   return rows;
 }
 
-template SumTable<TALLY_TYPE> grid_strategies();
+#define TALLY_INSTANTIATE(T) template SumTable<T> grid_strategies();
+TALLY_EACH_TYPE(TALLY_INSTANTIATE)
 
-}  // namespace tally::app
+}  // namespace tally::runtime

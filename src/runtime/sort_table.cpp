@@ -1,12 +1,11 @@
-// Compiled once for each width of key, with TALLY_TYPE the unsigned integer of that width.
-#include "app/run/sort/table.hpp"
+// The strategies of tally::sort. TALLY_EACH_TYPE holds the unsigned integer of each width of key.
+#include "runtime/sorts.hpp"
 
 #include <array>
 
-#include "app/run/device.hpp"
 #include "tally/sort/sort.hpp"
 
-namespace tally::app {
+namespace tally::runtime {
 namespace {
 
 template <class T>
@@ -18,8 +17,9 @@ template <class Tag, class Key>
 Report call_typed(const SortArrays& arrays, const Options& options) {
   const auto keys = view_of(static_cast<Key*>(arrays.keys), arrays.size, arrays.stride);
   const auto call = [&](const auto&... payload) {
-    if (!arrays.offsets) return tally::sort(Exec{}, keys, payload..., Tag{}, options);
-    return sort_segments(Exec{}, view_of(arrays.offsets, arrays.offset_count, 1), keys, payload..., Tag{}, options);
+    if (!arrays.offsets) return tally::sort(arrays.exec, keys, payload..., Tag{}, options);
+    return sort_segments(arrays.exec, view_of(arrays.offsets, arrays.offset_count, 1), keys, payload..., Tag{},
+                         options);
   };
   return arrays.payload ? call(view_of(arrays.payload, arrays.size, arrays.stride)) : call();
 }
@@ -57,6 +57,7 @@ std::span<const SortStrategy> sort_strategies() {
   return rows;
 }
 
-template std::span<const SortStrategy> sort_strategies<TALLY_TYPE>();
+#define TALLY_INSTANTIATE(Word) template std::span<const SortStrategy> sort_strategies<Word>();
+TALLY_EACH_TYPE(TALLY_INSTANTIATE)
 
-}  // namespace tally::app
+}  // namespace tally::runtime

@@ -1,14 +1,15 @@
-// The terms that a deck computes on the fly. Under a Probe each gives zeros and ones through the same code.
+// A functor cannot be chosen at run time, so the runtime compiles these few, which compute their terms on the fly.
+// Under a Probe each gives zeros and ones through the same code.
 #pragma once
 
 #include <Kokkos_Core.hpp>
 #include <Kokkos_MathematicalConstants.hpp>
 #include <limits>
 
-#include "app/data/inputs.hpp"
-#include "app/run/sums/probe.hpp"
+#include "runtime/probe.hpp"
+#include "runtime/types.hpp"
 
-namespace tally::app {
+namespace tally::runtime {
 
 /// A rank's part of a grid. The axes stand at the end, after axes of extent 1, and components are the last.
 struct GridPart {
@@ -116,7 +117,7 @@ struct AnyFunction {
   }
 };
 
-/// Cloud-in-cell deposition, as data/inputs.hpp defines it.
+/// Cloud-in-cell deposition: each particle spreads its charge over the 8 nodes of its cell, by trilinear weights.
 template <class T>
 struct Deposit {
   const T* positions = nullptr;
@@ -138,4 +139,4 @@ struct Deposit {
   }
 };
 
-}  // namespace tally::app
+}  // namespace tally::runtime

@@ -1,10 +1,10 @@
 // The zeros and ones that stand in for a sum's terms, to show that none is lost.
 #pragma once
 
-#include "app/common/types.hpp"
-#include "app/run/mix.hpp"
+#include "runtime/mix.hpp"
+#include "runtime/types.hpp"
 
-namespace tally::app {
+namespace tally::runtime {
 
 /// Each position is a one in exactly one round. A hash picks it, so that two bins with equally many terms
 /// still get different counts.
@@ -20,4 +20,4 @@ struct Probe {
   }
 };
 
-}  // namespace tally::app
+}  // namespace tally::runtime

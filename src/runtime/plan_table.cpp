@@ -1,15 +1,15 @@
-// Compiled once, since the plans of every type share their set-up.
+// The strategies of tally::ScatterPlan, for each value type in TALLY_EACH_TYPE.
 #include <array>
 #include <memory>
 
-#include "app/run/sums/table.hpp"
+#include "runtime/sums.hpp"
 #include "tally/plan/plan.hpp"
 #ifdef TALLY_HAVE_KOKKOS_KERNELS
 #include "tally/plan/colored.hpp"
 #include "tally/plan/spmv.hpp"
 #endif
 
-namespace tally::app {
+namespace tally::runtime {
 namespace {
 
 template <class Tag, class T>
@@ -19,10 +19,10 @@ Call prepare(const Operands<T>& operands, const Options& options) {
   if constexpr (requires { tag.updates_per_element; }) tag.updates_per_element = operands.updates_per_element;
   return with_operation(operands.op, [&]<class Op>(Op) -> Call {
     const auto build = [&](const auto& indices) {
-      return std::make_shared<ScatterPlan<T, Op>>(Exec{}, column_view(indices), operands.out.rows, tag, options);
+      return std::make_shared<ScatterPlan<T, Op>>(operands.exec, column_view(indices), operands.out.rows, tag, options);
     };
     return [&operands, plan = std::visit(build, operands.indices)](const Options&) {
-      return plan->add(Exec{}, matrix_view(operands.values), matrix_view(operands.out));
+      return plan->add(operands.exec, matrix_view(operands.values), matrix_view(operands.out));
     };
   });
 }
@@ -48,9 +48,7 @@ SumTable<T> plan_strategies() {
   return rows;
 }
 
-template SumTable<float> plan_strategies();
-template SumTable<double> plan_strategies();
-template SumTable<std::int32_t> plan_strategies();
-template SumTable<std::int64_t> plan_strategies();
+#define TALLY_INSTANTIATE(T) template SumTable<T> plan_strategies();
+TALLY_EACH_TYPE(TALLY_INSTANTIATE)
 
-}  // namespace tally::app
+}  // namespace tally::runtime

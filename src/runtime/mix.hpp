@@ -3,7 +3,7 @@
 #include <Kokkos_Macros.hpp>
 #include <cstdint>
 
-namespace tally::app {
+namespace tally::runtime {
 
 /// A bijection that spreads each input bit over the whole word (the SplitMix64 finaliser).
 KOKKOS_INLINE_FUNCTION constexpr std::uint64_t mix(std::uint64_t x) {
@@ -13,4 +13,4 @@ KOKKOS_INLINE_FUNCTION constexpr std::uint64_t mix(std::uint64_t x) {
   return x ^ (x >> 31);
 }
 
-}  // namespace tally::app
+}  // namespace tally::runtime

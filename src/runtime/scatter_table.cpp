@@ -1,10 +1,10 @@
-// Compiled once for each TALLY_TYPE.
+// The strategies of tally::scatter, for each value type in TALLY_EACH_TYPE.
 #include <array>
 
-#include "app/run/sums/table.hpp"
+#include "runtime/sums.hpp"
 #include "tally/scatter/scatter.hpp"
 
-namespace tally::app {
+namespace tally::runtime {
 namespace {
 
 template <class Tag, class T>
@@ -12,7 +12,7 @@ Report deposit(Deposit<T> particles, const Operands<T>& operands, const Options&
   if constexpr (!std::is_same_v<Tag, Owner> && std::is_floating_point_v<T>) {
     particles.probe = operands.probe;
     if (operands.op == Operation::sum) {
-      return scatter_add(Exec{}, particles.particles, particles, matrix_view(operands.out), Tag{}, options);
+      return scatter_add(operands.exec, particles.particles, particles, matrix_view(operands.out), Tag{}, options);
     }
   }
   throw Unsupported(std::is_same_v<Tag, Owner> ? "owner needs an index array, and `fused` has none"
@@ -25,8 +25,8 @@ Call prepare(const Operands<T>& operands, const Options&) {
     if (operands.deposit) return deposit<Tag>(*operands.deposit, operands, options);
     const auto call = [&](const auto& indices) {
       return with_operation(operands.op, [&]<class Op>(Op) {
-        return scatter<Op>(Exec{}, column_view(indices), matrix_view(operands.values), matrix_view(operands.out), Tag{},
-                           options);
+        return scatter<Op>(operands.exec, column_view(indices), matrix_view(operands.values), matrix_view(operands.out),
+                           Tag{}, options);
       });
     };
     return std::visit(call, operands.indices);
@@ -60,6 +60,7 @@ SumTable<T> scatter_strategies() {
   return rows;
 }
 
-template SumTable<TALLY_TYPE> scatter_strategies();
+#define TALLY_INSTANTIATE(T) template SumTable<T> scatter_strategies();
+TALLY_EACH_TYPE(TALLY_INSTANTIATE)
 
-}  // namespace tally::app
+}  // namespace tally::runtime

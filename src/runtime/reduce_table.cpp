@@ -1,13 +1,13 @@
-// Compiled once for each TALLY_TYPE.
+// The strategies of tally::reduce, for each value type in TALLY_EACH_TYPE.
 #include <array>
 
-#include "app/run/sums/table.hpp"
+#include "runtime/sums.hpp"
 #include "tally/reduce/reduce.hpp"
 #ifdef TALLY_HAVE_KOKKOS_KERNELS
 #include "tally/reduce/kokkos_kernels.hpp"
 #endif
 
-namespace tally::app {
+namespace tally::runtime {
 namespace {
 
 template <class Tag, class T>
@@ -15,7 +15,7 @@ Call prepare(const Operands<T>& operands, const Options&) {
   return [&](const Options& options) {
     const Kokkos::View<T, Exec::memory_space, Kokkos::MemoryUnmanaged> result(operands.out.data);
     return with_operation(operands.op, [&]<class Op>(Op) {
-      return reduce<Op>(Exec{}, column_view(operands.values), result, Tag{}, options);
+      return reduce<Op>(operands.exec, column_view(operands.values), result, Tag{}, options);
     });
   };
 }
@@ -47,6 +47,7 @@ SumTable<T> reduce_strategies() {
   return rows;
 }
 
-template SumTable<TALLY_TYPE> reduce_strategies();
+#define TALLY_INSTANTIATE(T) template SumTable<T> reduce_strategies();
+TALLY_EACH_TYPE(TALLY_INSTANTIATE)
 
-}  // namespace tally::app
+}  // namespace tally::runtime

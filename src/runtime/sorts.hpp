@@ -7,13 +7,14 @@
 #include <string>
 #include <string_view>
 
-#include "app/common/types.hpp"
+#include "runtime/space.hpp"
+#include "runtime/types.hpp"
 #include "tally/core/errors.hpp"
 #include "tally/core/options.hpp"
 
-namespace tally::app {
+namespace tally::runtime {
 
-/// A sort's arguments, in device memory.
+/// A sort's arguments, in the instance's memory.
 struct SortArrays {
   Type type;
   void* keys;
@@ -22,6 +23,7 @@ struct SortArrays {
   const std::int64_t* offsets = nullptr;  ///< null for one whole sort
   Size offset_count = 0;
   Size stride = 1;  ///< of the keys and of the payload
+  Exec exec = {};
 };
 
 struct SortStrategy {
@@ -57,4 +59,4 @@ inline const SortStrategy& sort_strategy(Type type, std::string_view name) {
   throw std::invalid_argument("no sort strategy is named " + std::string(name));
 }
 
-}  // namespace tally::app
+}  // namespace tally::runtime

@@ -1,4 +1,4 @@
-// The strategies of the summing kinds behind plain function pointers, so that their kernels are compiled once.
+// The strategies of the summing families behind plain function pointers, so that their kernels are compiled once.
 #pragma once
 
 #include <algorithm>
@@ -6,20 +6,24 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <stdexcept>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
-#include "app/run/device.hpp"
-#include "app/run/sums/functors.hpp"
+#include "runtime/functors.hpp"
+#include "runtime/space.hpp"
+#include "runtime/types.hpp"
 #include "tally/core/array.hpp"
 #include "tally/core/operations.hpp"
 
-namespace tally::app {
+namespace tally::runtime {
 
-/// A call's arguments, in device memory.
+/// A call's arguments: pointers into the instance's memory, with extents and strides in elements.
 template <class T>
 struct Operands {
+  Exec exec;
   Operation op = Operation::sum;
   detail::Array<const T> values;  ///< a grid's have no gaps
   detail::Array<T> out;           ///< nor has its output
@@ -78,24 +82,19 @@ std::vector<SumStrategy<T>> strategies_of(Kind kind) {
   return rows;
 }
 
+/// Throws std::invalid_argument where there is none of that name.
+template <class T>
+SumStrategy<T> sum_strategy(Kind kind, std::string_view name) {
+  for (const SumStrategy<T>& row : strategies_of<T>(kind)) {
+    if (row.name == name) return row;
+  }
+  throw std::invalid_argument("no " + std::string(name_of(kind)) + " strategy is named " + std::string(name));
+}
+
 /// Calls visitor(Op{}) with the library's tag for the operation.
 template <class Visitor>
 auto with_operation(Operation op, const Visitor& visitor) {
   return op == Operation::sum ? visitor(Sum{}) : op == Operation::min ? visitor(Min{}) : visitor(Max{});
 }
 
-template <class Data>
-using Strided = Kokkos::View<Data, Kokkos::LayoutStride, Exec::memory_space, Kokkos::MemoryUnmanaged>;
-
-template <class T>
-[[gnu::noinline]] Strided<T*> column_view(const detail::Array<T>& array) {
-  return Strided<T*>(array.data, Kokkos::LayoutStride(array.rows, array.row_stride));
-}
-
-template <class T>
-[[gnu::noinline]] Strided<T**> matrix_view(const detail::Array<T>& array) {
-  return Strided<T**>(array.data,
-                      Kokkos::LayoutStride(array.rows, array.row_stride, array.columns, array.column_stride));
-}
-
-}  // namespace tally::app
+}  // namespace tally::runtime

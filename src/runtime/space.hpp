@@ -1,0 +1,27 @@
+// The execution space that the runtime is compiled for, and Views over a caller's pointers.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include "tally/core/array.hpp"
+
+namespace tally::runtime {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+template <class Data>
+using Strided = Kokkos::View<Data, Kokkos::LayoutStride, Exec::memory_space, Kokkos::MemoryUnmanaged>;
+
+template <class T>
+[[gnu::noinline]] Strided<T*> column_view(const detail::Array<T>& array) {
+  return Strided<T*>(array.data, Kokkos::LayoutStride(array.rows, array.row_stride));
+}
+
+template <class T>
+[[gnu::noinline]] Strided<T**> matrix_view(const detail::Array<T>& array) {
+  return Strided<T**>(array.data,
+                      Kokkos::LayoutStride(array.rows, array.row_stride, array.columns, array.column_stride));
+}
+
+}  // namespace tally::runtime
