@@ -6,6 +6,7 @@
 
 #include "app/run/world.hpp"
 #include "tally/mpi.hpp"
+#include "tally/primitives/all_reduce.hpp"
 
 namespace tally::app::world {
 namespace {

@@ -18,10 +18,21 @@
 /// Keeps a rare path out of the loop that calls it.
 #define TALLY_COLD __attribute__((noinline))
 
+/// Opens a block whose floating-point arithmetic must be done as written. Clang's flags for reordering it define no
+/// macro, so they cannot be refused; this overrides them. Its GPU targets take only the second pragma.
+#if defined(__clang__) && !defined(__NVCC__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+#define TALLY_STRICT_FP _Pragma("float_control(precise, on)")
+#elif defined(__clang__) && !defined(__NVCC__)
+#define TALLY_STRICT_FP _Pragma("clang fp reassociate(off)")
+#else
+#define TALLY_STRICT_FP
+#endif
+
 namespace tally::backend {
 
-/// Whether the compiler was allowed to reorder floating-point arithmetic, as far as it says so.
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+/// Whether the compiler says that it may reorder arithmetic, or ignore NaN or the sign of zero.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__NO_SIGNED_ZEROS__) || \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 inline constexpr bool fast_math = true;
 #else
 inline constexpr bool fast_math = false;

@@ -1,4 +1,4 @@
-// What a GPU says about itself. Kokkos has no portable call for it.
+// What an instance's GPU says about itself. Kokkos has no portable call for it.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -22,16 +22,24 @@ std::optional<Gpu> describe_gpu(const Exec&) {
 
 #if defined(KOKKOS_ENABLE_CUDA)
 inline std::optional<Gpu> describe_gpu(const Kokkos::Cuda& exec) {
-  Gpu gpu{exec.cuda_device_prop().name, static_cast<std::size_t>(exec.cuda_device_prop().l2CacheSize)};
+  cudaDeviceProp device;
+  if (cudaGetDeviceProperties(&device, exec.cuda_device()) != cudaSuccess) return std::nullopt;
+  Gpu gpu{device.name, static_cast<std::size_t>(device.l2CacheSize)};
   std::size_t total = 0;
-  if (cudaMemGetInfo(&gpu.free_bytes, &total) != cudaSuccess) return std::nullopt;
+  if (cudaSetDevice(exec.cuda_device()) != cudaSuccess || cudaMemGetInfo(&gpu.free_bytes, &total) != cudaSuccess) {
+    return std::nullopt;
+  }
   return gpu;
 }
 #elif defined(KOKKOS_ENABLE_HIP)
 inline std::optional<Gpu> describe_gpu(const Kokkos::HIP& exec) {
-  Gpu gpu{exec.hip_device_prop().name, static_cast<std::size_t>(exec.hip_device_prop().l2CacheSize)};
+  hipDeviceProp_t device;
+  if (hipGetDeviceProperties(&device, exec.hip_device()) != hipSuccess) return std::nullopt;
+  Gpu gpu{device.name, static_cast<std::size_t>(device.l2CacheSize)};
   std::size_t total = 0;
-  if (hipMemGetInfo(&gpu.free_bytes, &total) != hipSuccess) return std::nullopt;
+  if (hipSetDevice(exec.hip_device()) != hipSuccess || hipMemGetInfo(&gpu.free_bytes, &total) != hipSuccess) {
+    return std::nullopt;
+  }
   return gpu;
 }
 #endif

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "tally/backend/config.hpp"
+#include "tally/backend/launcher.hpp"
 
 #if defined(TALLY_NATIVE_CUDA) || defined(TALLY_NATIVE_HIP)
 
@@ -32,12 +33,18 @@ class NativeTeam {
 #endif
   static constexpr int warp_size = 8 * sizeof(Mask);
 
+#if defined(TALLY_NATIVE_HIP)
+  KOKKOS_FORCEINLINE_FUNCTION NativeTeam(std::byte* scratch, LeagueSlice slice) : scratch_(scratch), slice_(slice) {}
+  KOKKOS_FORCEINLINE_FUNCTION int league_rank() const { return slice_.first_team + TALLY_ON_GPU(blockIdx.x, 0); }
+  KOKKOS_FORCEINLINE_FUNCTION int league_size() const { return slice_.league_size; }
+#else
   KOKKOS_FORCEINLINE_FUNCTION explicit NativeTeam(std::byte* scratch) : scratch_(scratch) {}
+  KOKKOS_FORCEINLINE_FUNCTION int league_rank() const { return TALLY_ON_GPU(blockIdx.x, 0); }
+  KOKKOS_FORCEINLINE_FUNCTION int league_size() const { return TALLY_ON_GPU(gridDim.x, 1); }
+#endif
 
   KOKKOS_FORCEINLINE_FUNCTION int rank() const { return TALLY_ON_GPU(threadIdx.x, 0); }
   KOKKOS_FORCEINLINE_FUNCTION int size() const { return TALLY_ON_GPU(blockDim.x, 1); }
-  KOKKOS_FORCEINLINE_FUNCTION int league_rank() const { return TALLY_ON_GPU(blockIdx.x, 0); }
-  KOKKOS_FORCEINLINE_FUNCTION int league_size() const { return TALLY_ON_GPU(gridDim.x, 1); }
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const { TALLY_ON_GPU(__syncthreads(), ); }
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T* scratch(std::size_t byte_offset = 0) const {
@@ -102,6 +109,9 @@ class NativeTeam {
  private:
   static constexpr Mask everyone = ~Mask{0};
   std::byte* scratch_;
+#if defined(TALLY_NATIVE_HIP)
+  LeagueSlice slice_;
+#endif
 };
 
 }  // namespace tally::backend

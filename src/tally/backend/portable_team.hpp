@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "tally/backend/launcher.hpp"
+
 namespace tally::backend {
 
 template <class Member>
@@ -15,12 +17,13 @@ class PortableTeam {
   using Mask = std::uint32_t;
   static constexpr int warp_size = 1;
 
-  KOKKOS_FUNCTION PortableTeam(const Member& member, std::byte* scratch) : member_(member), scratch_(scratch) {}
+  KOKKOS_FUNCTION PortableTeam(const Member& member, std::byte* scratch, LeagueSlice slice)
+      : member_(member), scratch_(scratch), slice_(slice) {}
 
   KOKKOS_FUNCTION int rank() const { return member_.team_rank(); }
   KOKKOS_FUNCTION int size() const { return member_.team_size(); }
-  KOKKOS_FUNCTION int league_rank() const { return member_.league_rank(); }
-  KOKKOS_FUNCTION int league_size() const { return member_.league_size(); }
+  KOKKOS_FUNCTION int league_rank() const { return slice_.first_team + member_.league_rank(); }
+  KOKKOS_FUNCTION int league_size() const { return slice_.league_size; }
   KOKKOS_FUNCTION void barrier() const { member_.team_barrier(); }
   /// The team's scratch, aligned to 16 bytes.
   template <class T>
@@ -68,6 +71,7 @@ class PortableTeam {
  private:
   const Member& member_;
   std::byte* scratch_;
+  LeagueSlice slice_;
 };
 
 }  // namespace tally::backend

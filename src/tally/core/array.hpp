@@ -3,14 +3,14 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
-#include <numeric>
 #include <type_traits>
 
 #include "tally/core/context.hpp"
+#include "tally/core/layout.hpp"
 
 namespace tally::detail {
 
-/// Rows of `columns` elements. A rank-1 View has one column.
+/// Rows of `columns` elements. A rank-1 View has one column. An input may have a stride of 0.
 template <class T>
 struct Array {
   T* data = nullptr;
@@ -26,10 +26,21 @@ struct Array {
   [[nodiscard]] KOKKOS_FUNCTION Size size() const { return rows * columns; }
   /// The elements from the first to the last, gaps included.
   [[nodiscard]] KOKKOS_FUNCTION Size span() const { return size() == 0 ? 0 : offset(rows - 1, columns - 1) + 1; }
+  /// Whether the elements are data[0] to data[size() - 1], each once, in row-major or column-major order.
+  [[nodiscard]] KOKKOS_FUNCTION bool is_contiguous() const {
+    return span() == size() && (rows <= 1 || columns <= 1 || (column_stride == 1 && row_stride == columns) ||
+                                (row_stride == 1 && column_stride == rows));
+  }
   [[nodiscard]] KOKKOS_FUNCTION bool has_row(Size row) const {
     return static_cast<std::uint64_t>(row) < static_cast<std::uint64_t>(rows);
   }
   [[nodiscard]] std::size_t bytes() const { return size() * sizeof(T); }
+  [[nodiscard]] Layout layout() const {
+    Layout layout;
+    layout.append(rows, row_stride);
+    layout.append(columns, column_stride);
+    return layout;
+  }
 };
 
 /// An array without gaps, with each row's elements together.
@@ -50,10 +61,14 @@ Array<typename View::value_type> writable(const View& view) {
   require_accessible<Exec, View>();
   static_assert(View::rank() == 1 || View::rank() == 2, "tally: this View must have rank 1, or 2 with components");
   Array<typename View::value_type> array{view.data(), static_cast<Size>(view.extent(0))};
-  array.row_stride = std::max<Size>(view.stride(0), 1);
+  // The stride of an empty View, or along an axis of extent 1, means nothing, and kernels want it positive.
+  const auto stride = [&](int axis) {
+    return std::max<Size>(view.stride(axis), view.size() > 0 && view.extent(axis) > 1 ? 0 : 1);
+  };
+  array.row_stride = stride(0);
   if constexpr (View::rank() == 2) {
     array.columns = view.extent_int(1);
-    array.column_stride = std::max<Size>(view.stride(1), 1);
+    array.column_stride = stride(1);
   }
   return array;
 }
@@ -64,24 +79,14 @@ Array<typename View::const_value_type> readable(const View& view) {
   return {array.data, array.rows, array.row_stride, array.columns, array.column_stride};
 }
 
-/// Whether two arrays may share an element. Different columns of one View do not.
 template <class A, class B>
 [[gnu::noinline]] bool overlap(const Array<A>& a, const Array<B>& b) {
-  const auto a_begin = reinterpret_cast<std::intptr_t>(a.data), b_begin = reinterpret_cast<std::intptr_t>(b.data);
-  constexpr Size a_size = sizeof(A), b_size = sizeof(B);
-  if (a.size() == 0 || b.size() == 0) return false;
-  if (a_begin + a.span() * a_size <= b_begin || b_begin + b.span() * b_size <= a_begin) return false;
-  // The two are interleaved. Compare them column by column: rows repeat with a common period.
-  const Size period = std::gcd(a.row_stride * a_size, b.row_stride * b_size);
-  for (int i = 0; i < a.columns; ++i) {
-    for (int j = 0; j < b.columns; ++j) {
-      const Size distance = (b_begin + b.offset(0, j) * b_size) - (a_begin + a.offset(0, i) * a_size);
-      if (distance >= (a.offset(a.rows - 1) + 1) * a_size || -distance >= (b.offset(b.rows - 1) + 1) * b_size) continue;
-      const Size phase = (distance % period + period) % period;
-      if (phase < a_size || period - phase < b_size) return true;
-    }
-  }
-  return false;
+  return overlap(a.data, a.layout(), sizeof(A), b.data, b.layout(), sizeof(B));
+}
+
+template <class T>
+void check_output(const char* label, const Array<T>& out) {
+  check_output(label, out.layout());
 }
 
 }  // namespace tally::detail

@@ -38,6 +38,12 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_finite(T value) {
   return (to_bits(value) & Format<T>::infinity) != Format<T>::infinity;
 }
 
+/// By its bits, so that no compiler flag can assume it away.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool is_nan(T value) {
+  return (to_bits(value) & ~Format<T>::sign) > Format<T>::infinity;
+}
+
 /// 2^exponent, for -1074 to 1023.
 KOKKOS_FORCEINLINE_FUNCTION double power_of_two(int exponent) {
   return from_bits<double>(exponent >= -1022 ? std::uint64_t(exponent + 1023) << 52

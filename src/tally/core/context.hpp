@@ -3,43 +3,24 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <type_traits>
 
 #include "tally/backend/launch.hpp"
-#include "tally/core/callback.hpp"
+#include "tally/backend/threads.hpp"
 #include "tally/core/errors.hpp"
 #include "tally/core/options.hpp"
+#include "tally/core/size.hpp"
 
 namespace tally::detail {
 
-using Size = std::int64_t;
+using backend::TeamHandle;
+using backend::WarpHandle;
 
+/// Whether calls on this execution space take the paths that are tuned for a CPU.
 template <class Exec>
 inline constexpr bool on_host = backend::Launcher<Exec>::on_host;
 
 template <class Exec>
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Size>>;
-
-KOKKOS_INLINE_FUNCTION constexpr Size divide_up(Size a, Size b) { return (a + b - 1) / b; }
-KOKKOS_INLINE_FUNCTION constexpr Size round_up(Size a, Size b) { return divide_up(a, b) * b; }
-
-struct Interval {
-  Size begin, end;
-  [[nodiscard]] KOKKOS_FUNCTION constexpr Size size() const { return end - begin; }
-};
-
-/// The part-th of `parts` contiguous shares of [0, n). Each begins at a multiple of `grain`, or is empty.
-KOKKOS_INLINE_FUNCTION constexpr Interval share(Size n, Size part, Size parts, Size grain = 1) {
-  const Size grains = divide_up(n, grain), each = grains / parts, extra = grains % parts;
-  const Size begin = (part * each + (part < extra ? part : extra)) * grain;
-  const Size end = begin + (each + (part < extra ? 1 : 0)) * grain;
-  return {begin < n ? begin : n, end < n ? end : n};
-}
-
-/// The default cap of the summing families, for inputs and output of this many bytes together.
-inline std::size_t default_cap(std::size_t problem_bytes) { return std::max(std::size_t{64} << 20, 2 * problem_bytes); }
 
 /// Passed by value: memory taken from a copy is free again once that copy is gone, like a stack.
 template <class Exec>
@@ -51,24 +32,48 @@ struct Context {
   int team_size;  ///< as asked for; 0 leaves the choice to the strategy
   const Ranks* ranks = nullptr;
   std::size_t used = 0;
-  std::size_t buffers = 0;
+  Workspace::Top top = {};
 
-  [[nodiscard]] std::size_t available() const { return cap - used; }
+  /// Whether this is the dry run of workspace_bytes(). A strategy then takes what it would need for any data of these
+  /// sizes, gets null pointers, and returns before it launches, reads or writes anything.
+  [[nodiscard]] bool measuring() const { return workspace->measuring_; }
+
+  /// The most that one take() can give. In a wrapped buffer each take is padded, as Arena::bytes_for says.
+  [[nodiscard]] std::size_t available() const { return std::min<std::size_t>(cap - used, workspace->room(top)); }
 
   /// Counts memory against the cap.
   void charge(std::size_t bytes) {
-    if (bytes > available()) {
+    if (bytes > cap - used) {
       fail<WorkspaceExceeded>(report->strategy, " needs ", used + bytes, " bytes of extra memory; the cap is ", cap);
     }
     used += bytes;
   }
 
-  /// Uninitialised memory in the instance's space. Take everything before the first write to an output.
+  /// Uninitialised memory in the instance's space, for this call. Take everything before the first write to an output.
   template <class T>
   T* take(Size count) {
     const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
     charge(bytes);
-    return reinterpret_cast<T*>(workspace->buffer(buffers++, bytes));
+    return reinterpret_cast<T*>(workspace->take(report->strategy, top, bytes));
+  }
+
+  /// One block, for the steps of a strategy to divide in different ways.
+  Arena take_arena(Size bytes) { return {take<std::byte>(bytes), bytes}; }
+
+  /// Memory that outlives the call, such as a plan's. It is never part of what later calls reuse.
+  Allocation allocate(std::size_t bytes) {
+    charge(bytes);
+    return workspace->allocate(report->strategy, bytes);
+  }
+
+  /// Throws unless the workspace can serve this instance, and readies it for a new call.
+  void begin(const char* label) const {
+    if (team_size < 0) fail(label, ": team_size is ", team_size, "; it must be 0 or more");
+    if (!measuring() && workspace->memory_space() != Exec::memory_space::name()) {
+      fail(label, ": the workspace is in ", workspace->memory_space(), " memory; this instance needs ",
+           Exec::memory_space::name());
+    }
+    workspace->arena_.used = 0;
   }
 
   /// The team size to launch with, given the strategy's preference and the backend's limit.
@@ -77,26 +82,18 @@ struct Context {
   }
 };
 
-/// Calls body(context) as one call of the library, inside a profiling region.
 template <class Exec>
-[[gnu::noinline]] Report call(const char* label, const Exec& exec, std::string_view strategy, const Options& options,
-                              std::size_t default_bytes, std::type_identity_t<Callback<void(Context<Exec>)>> body) {
-  static_assert(Kokkos::is_execution_space_v<Exec>, "tally: the first argument must be an execution space instance");
-  if (options.team_size < 0) fail(label, ": team_size is ", options.team_size, "; it must be 0 or more");
-  std::optional<Workspace> own;
-  Workspace* workspace = options.workspace ? options.workspace : &own.emplace(exec);
-  if (workspace->memory_space() != Exec::memory_space::name()) {
-    fail(label, ": the workspace is in ", workspace->memory_space(), " memory; this instance needs ",
-         Exec::memory_space::name());
+void require_host(const Context<Exec>& context) {
+  if (!on_host<Exec>) fail<Unsupported>(context.report->strategy, " runs on host backends only");
+}
+
+/// Call this before Kokkos's teams, scans or reductions. A plain parallel_for needs no such check.
+template <class Exec>
+void require_all_threads(const Context<Exec>& context) {
+  if (const char* setting = backend::thread_shortage(context.exec)) {
+    fail<Unsupported>(context.report->strategy, " needs all ", context.exec.concurrency(),
+                      " threads of the instance, but OpenMP's ", setting, " setting allows fewer");
   }
-  struct Region {
-    explicit Region(const char* name) { Kokkos::Profiling::pushRegion(name); }
-    ~Region() { Kokkos::Profiling::popRegion(); }
-  } const region(label);
-  Report report{strategy};
-  body(Context<Exec>{exec, workspace, &report, options.max_bytes.value_or(default_bytes), options.team_size,
-                     options.ranks});
-  return report;
 }
 
 }  // namespace tally::detail

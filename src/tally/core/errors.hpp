@@ -12,7 +12,7 @@ struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The strategy needs more extra memory than Options::max_bytes allows.
+/// The strategy needs more extra memory than Options::max_bytes allows, or than a Workspace's buffer holds.
 struct WorkspaceExceeded : Unsupported {
   using Unsupported::Unsupported;
 };

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
 
+#include "tally/backend/config.hpp"
 #include "tally/core/bits.hpp"
 
 namespace tally {
@@ -41,10 +43,15 @@ struct Extreme {
   }
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static T combine(T a, T b) {
-    const T one = (Least ? a < b : a > b) ? a : b;
+    TALLY_STRICT_FP
     if constexpr (std::is_integral_v<T>) {
-      return one;
+      return (Least ? a < b : a > b) ? a : b;
+    } else if constexpr (backend::fast_math) {  // comparisons of floats cannot be trusted, so compare their bits
+      const Bits<T> x = to_bits(a), y = to_bits(b);
+      const bool a_is_less = ((x | y) & Format<T>::sign) != 0 ? x > y : x < y;
+      return from_bits<T>(is_nan(a) || is_nan(b) ? Format<T>::nan : a_is_less == Least ? x : y);
     } else {
+      const T one = (Least ? a < b : a > b) ? a : b;
       const T other = (Least ? b < a : b > a) ? b : a;  // differs from `one` only for zeros and NaN
       const Bits<T> bits = Least ? to_bits(one) | to_bits(other) : to_bits(one) & to_bits(other);
       // NOLINTNEXTLINE(misc-redundant-expression): a test for NaN that vectorises
@@ -59,6 +66,13 @@ struct Min : detail::Extreme<true> {};
 struct Max : detail::Extreme<false> {};
 
 namespace detail {
+
+/// An associative and commutative operation with an identity.
+template <class Op>
+concept ReductionOp = requires(double value) {
+  { Op::template identity<double>() } -> std::same_as<double>;
+  { Op::combine(value, value) } -> std::same_as<double>;
+};
 
 template <class Op>
 inline constexpr bool is_sum = std::is_same_v<Op, Sum>;
@@ -86,18 +100,18 @@ constexpr void require_summable() {
                 "tally: values must be float, double, std::int32_t or std::int64_t");
 }
 
-template <class Op, class T>
+template <ReductionOp Op, class T>
 KOKKOS_FORCEINLINE_FUNCTION bool is_identity(T value) {
   return to_bits(value) == to_bits(Op::template identity<T>());
 }
 
-template <class Op, class T>
+template <ReductionOp Op, class T>
 KOKKOS_FORCEINLINE_FUNCTION void update(T& place, T value) {
   place = Op::combine(place, value);
 }
 
 /// Folds a partial result into an output. One that took no terms leaves the output's bits alone.
-template <class Op, class T, class Partial>
+template <ReductionOp Op, class T, class Partial>
 KOKKOS_FORCEINLINE_FUNCTION void deliver(T& place, Partial partial) {
   if (!is_identity<Op>(partial)) place = static_cast<T>(Op::combine(static_cast<Partial>(place), partial));
 }
@@ -119,7 +133,7 @@ struct GlobalMemory {
 };
 
 /// An atomic update. Pass a team as `memory` for a place in its scratch.
-template <class Op, class T, class Memory = GlobalMemory>
+template <ReductionOp Op, class T, class Memory = GlobalMemory>
 KOKKOS_FORCEINLINE_FUNCTION void update_atomically(T* place, T value, const Memory& memory = {}) {
   if constexpr (is_sum<Op>) {
     memory.add(place, value);

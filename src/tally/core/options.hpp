@@ -24,6 +24,16 @@ struct Options {
   const Ranks* ranks = nullptr;
 };
 
+/// The bytes of a buffer that lets a Workspace serve a call, whatever the data. `call(options)` must make the call, or
+/// several one after another, with the options that it is given. They run dry: nothing is launched, read or written.
+template <class Call>
+std::size_t workspace_bytes(const Call& call, Options options = {}) {
+  Workspace counter{detail::DryRun{}};
+  options.workspace = &counter;
+  call(options);
+  return counter.bytes();
+}
+
 /// What a call did.
 struct Report {
   std::string_view strategy;  ///< the strategy that ran; for Auto, the one it chose

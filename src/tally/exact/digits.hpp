@@ -37,9 +37,10 @@ class Digits {
   [[nodiscard]] KOKKOS_FUNCTION int planes() const { return finite_planes_ + (non_finite_ ? 2 : 0); }
 
   /// Calls put(plane, Word (&)[N]) for each plane in which the terms have a digit that is not zero.
-  /// any(bool) is a vote among the threads that must make those calls together.
-  template <int N, class Any, class Put>
-  KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Any& any, const Put& put) const {
+  /// The lanes of `warp` make those calls together.
+  template <int N, WarpHandle Warp, class Put>
+  KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Warp& warp, const Put& put) const {
+    TALLY_STRICT_FP
     double rest[N];
     Word digits[N];
     TALLY_UNROLL
@@ -75,13 +76,14 @@ class Digits {
         const double constant = 1.5 * power_of_two(bit + 52);
         fill_digits([&](int j) { return take(rest[j], constant); });
       }
-      if (any(some_digit != 0)) put(plane, digits);
-      if (plane < finite_planes_ && !any(some_rest << 1 != 0)) plane = finite_planes_ - 1;
+      if (warp.any(some_digit != 0)) put(plane, digits);
+      if (plane < finite_planes_ && !warp.any(some_rest << 1 != 0)) plane = finite_planes_ - 1;
     }
   }
 
   /// `start` plus the sum whose plane p is at words[p * stride], rounded once.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T round(T start, const Word* words, Size stride) const {
+    TALLY_STRICT_FP
     Expansion sum{start};
     bool fits = is_finite(start);
     for (int plane = 0; plane < planes(); ++plane) {
@@ -104,6 +106,7 @@ class Digits {
   /// The same for many rows on a host, a block at a time with SIMD. The rare sum that is not small enough,
   /// or needs more than its last addition rounded, is done again by round().
   void round_rows(const Word* words, const Array<T> out, Interval rows) const {
+    TALLY_STRICT_FP
     constexpr int block = 256;
     Size first = rows.begin;
     const bool simple = out.columns == 1 && out.row_stride == 1 && !non_finite_;
@@ -163,6 +166,7 @@ class Digits {
   /// Moves a multiple of 2^bit out of `rest` and returns it, losing nothing. Added to the constant
   /// 1.5 * 2^(bit + 52), a number is rounded to such a multiple, which the low bits then count.
   KOKKOS_FORCEINLINE_FUNCTION static Word take(double& rest, double constant) {
+    TALLY_STRICT_FP
     const double shifted = rest + constant;
     rest -= shifted - constant;
     return static_cast<Word>(to_bits(shifted) - to_bits(constant));
@@ -170,6 +174,7 @@ class Digits {
 
   /// The same where that constant would overflow.
   KOKKOS_FORCEINLINE_FUNCTION static Word take_huge(double& rest, int bit) {
+    TALLY_STRICT_FP
     const auto digit = static_cast<Word>(rest * power_of_two(-bit));
     rest -= static_cast<double>(digit) * power_of_two(bit);
     return digit;

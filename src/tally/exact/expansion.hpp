@@ -12,12 +12,14 @@ namespace tally::detail {
 
 template <class T>
 constexpr void require_strict_arithmetic() {
-  static_assert(std::is_floating_point_v<T> && !backend::fast_math,
-                "tally: Exact needs IEEE arithmetic; compile this file without -ffast-math or -Ofast");
+  static_assert(
+      std::is_floating_point_v<T> && !backend::fast_math,
+      "tally: Exact needs IEEE arithmetic; compile this file without -ffast-math, -Ofast or any of their parts");
 }
 
 /// Adds `term` to `sum` and returns the rounding error, exactly (Knuth). It is NaN after an overflow.
 KOKKOS_FORCEINLINE_FUNCTION double two_sum(double& sum, double term) {
+  TALLY_STRICT_FP
   const double before = sum;
   sum += term;
   const double taken = sum - before;
@@ -29,6 +31,7 @@ struct Expansion {
 
   /// Whether the two doubles still hold the sum exactly. After `false` they hold nothing of use.
   KOKKOS_FORCEINLINE_FUNCTION bool try_add(double term) {
+    TALLY_STRICT_FP
     const double error = two_sum(high, term);
     return error == 0 || two_sum(low, error) == 0;
   }
@@ -36,6 +39,7 @@ struct Expansion {
   /// Adds all the terms if that loses nothing, and otherwise none. A few floats nearly always fit one double.
   template <class T, int N>
   KOKKOS_FORCEINLINE_FUNCTION bool try_add_all(const T (&terms)[N]) {
+    TALLY_STRICT_FP
     Expansion next = *this;
     bool fits = true;
     if constexpr (std::is_same_v<T, float>) {
@@ -54,6 +58,7 @@ struct Expansion {
   /// high + low, rounded once.
   template <class T>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T value() const {
+    TALLY_STRICT_FP
     require_strict_arithmetic<T>();
     if (std::is_same_v<T, double> || low == 0) return static_cast<T>(high + low);
     // Rounding to odd first keeps the second rounding, to float, from seeing a tie that is not there.

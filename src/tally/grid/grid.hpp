@@ -5,11 +5,12 @@
 #include <array>
 #include <concepts>
 
-#include "tally/core/ranks.hpp"
+#include "tally/core/call.hpp"
 #include "tally/grid/as_scatter.hpp"
 #include "tally/grid/auto.hpp"
 #include "tally/grid/layout.hpp"
 #include "tally/grid/team_reduce.hpp"
+#include "tally/primitives/all_reduce.hpp"
 
 namespace tally {
 
@@ -54,7 +55,8 @@ void check(const GridCall<T>& call, std::span<const Axis> axes, unsigned kept) {
          " in the View");
   }
   check_shape(axes, kept, call.components, call.of_out);
-  if (call.values && overlap<T>(call.values, call.of_values, call.out, call.of_out)) {
+  check_output("tally::accumulate", call.of_out);
+  if (call.values && overlap(call.values, call.of_values, sizeof(T), call.out, call.of_out, sizeof(T))) {
     fail("tally::accumulate: the output overlaps the values");
   }
 }
@@ -76,7 +78,7 @@ template <class Op, class Exec, class T>
     // Kernels want evenly spaced outputs, and ranks must agree on their order.
     const bool staged = layout.size() > 0 && (layout.spacing() == 0 || (context.ranks && layout.rank > 1));
     Array<T> flat{arguments.out, layout.size()};
-    together(context.ranks, flat.rows, [&] {
+    together(context.ranks, layout, [&] {
       check(arguments, axes, kept);
       if (staged) flat.data = context.template take<T>(flat.rows);
     });

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "tally/backend/memory.hpp"
-#include "tally/core/team_loops.hpp"
 #include "tally/core/teams.hpp"
 #include "tally/grid/shape.hpp"
+#include "tally/primitives/thread_reduce.hpp"
 
 namespace tally::detail {
 

@@ -8,6 +8,7 @@
 #include "tally/core/array.hpp"
 #include "tally/core/host.hpp"
 #include "tally/grid/terms.hpp"
+#include "tally/primitives/thread_reduce.hpp"
 
 namespace tally::detail {
 

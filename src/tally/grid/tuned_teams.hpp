@@ -4,11 +4,12 @@
 #pragma once
 
 #include "tally/backend/memory.hpp"
-#include "tally/core/team_loops.hpp"
 #include "tally/core/teams.hpp"
 #include "tally/grid/mapping.hpp"
 #include "tally/grid/short_rows.hpp"
 #include "tally/grid/terms.hpp"
+#include "tally/primitives/thread_reduce.hpp"
+#include "tally/primitives/warp.hpp"
 
 namespace tally::detail {
 

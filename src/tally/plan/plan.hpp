@@ -4,8 +4,9 @@
 #include <Kokkos_Core.hpp>
 #include <memory>
 
-#include "tally/core/ranks.hpp"
+#include "tally/core/call.hpp"
 #include "tally/plan/sorted.hpp"
+#include "tally/primitives/all_reduce.hpp"
 #include "tally/scatter/arguments.hpp"
 
 namespace tally {
@@ -54,7 +55,7 @@ class ScatterPlan {
     const char* label = "tally::ScatterPlan::add";
     const Options options{.workspace = &staging_, .ranks = ranks_};
     detail::call(label, exec, report_.strategy, options, out.bytes(), [&](const detail::Context<Exec>& context) {
-      detail::together(ranks_, out.size(), [&] {
+      detail::together(ranks_, out, [&] {
         detail::check_values(label, updates_, values, out);
         if (out.rows != bins_) detail::fail(label, ": the plan has ", bins_, " bins but the output has ", out.rows);
       });

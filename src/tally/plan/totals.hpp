@@ -2,9 +2,10 @@
 // leaves for the second kernel.
 #pragma once
 
-#include "tally/core/team_loops.hpp"
+#include "tally/backend/memory.hpp"
 #include "tally/exact/expansion.hpp"
 #include "tally/plan/base.hpp"
+#include "tally/primitives/thread_reduce.hpp"
 
 namespace tally::detail {
 

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "tally/core/host.hpp"
-#include "tally/core/team_loops.hpp"
 #include "tally/core/teams.hpp"
+#include "tally/primitives/stream.hpp"
+#include "tally/primitives/team.hpp"
+#include "tally/primitives/thread_reduce.hpp"
 
 namespace tally::detail {
 
@@ -22,7 +24,7 @@ struct StreamKernel {
     using Total = Wide<Op, In>;
     auto total = Op::template identity<Total>();
     stream(team, values, [&](auto& batch) { update<Op, Total>(total, fold_batch<Op>(batch)); });
-    merge_team(team, total, [](Total& a, Total b) { update<Op>(a, b); });
+    team_reduce(team, total, [](Total& a, Total b) { update<Op>(a, b); });
     if (team.rank() == 0) of_team[team.league_rank()] = static_cast<Out>(total);
   }
 };

@@ -9,8 +9,8 @@
 #include <numeric>
 #include <vector>
 
-#include "tally/core/ranks.hpp"
 #include "tally/exact/digits.hpp"
+#include "tally/primitives/all_reduce.hpp"
 #include "tally/reduce/auto.hpp"
 
 namespace tally::detail {
@@ -126,7 +126,7 @@ Accumulator<T> sum_exactly(const Array<const T>& values, Interval range) {
     Survey<T> survey{.terms = block};
     for (const T term : terms) survey.see(term);
     const Digits<T> digits(survey);
-    digits.split(terms, std::identity{}, [&](int plane, const std::int64_t* words) {
+    digits.split(terms, SingleLane{}, [&](int plane, const std::int64_t* words) {
       digits.add_to(sum, plane, std::accumulate(words, words + block, std::int64_t{0}));
     });
   }

@@ -4,7 +4,8 @@
 #include <Kokkos_Core.hpp>
 #include <type_traits>
 
-#include "tally/core/ranks.hpp"
+#include "tally/core/call.hpp"
+#include "tally/primitives/all_reduce.hpp"
 #include "tally/reduce/atomic.hpp"
 #include "tally/reduce/auto.hpp"
 #include "tally/reduce/exact.hpp"
@@ -22,8 +23,9 @@ Array<typename Values::const_value_type> flattened(const Values& values) {
   if constexpr (Values::rank() == 1) {
     return readable<Exec>(values);
   } else {
-    if (values.size() > 0 && !values.span_is_contiguous()) {
-      fail("tally::reduce: this View of rank ", Values::rank(), " has gaps; use tally::accumulate with keep<>");
+    if (values.size() > 0 && Layout::of(values).spacing() != 1) {
+      fail("tally::reduce: this View of rank ", Values::rank(),
+           " has gaps or repeats; use tally::accumulate with keep<>");
     }
     return {values.data(), static_cast<Size>(values.size())};
   }

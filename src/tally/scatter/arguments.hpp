@@ -29,6 +29,7 @@ void check_values(const char* label, Size updates, const Array<const T>& values,
   if (values.columns != out.columns) {
     fail(label, ": the values have ", values.columns, " components but the output has ", out.columns);
   }
+  check_output(label, out);
   if (overlap(values, out)) fail(label, ": the output overlaps the values");
 }
 

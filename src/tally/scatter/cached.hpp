@@ -5,8 +5,8 @@
 // 2^32 elements or more gets plain atomics. No extra memory. A functor is called again for the sample.
 #pragma once
 
-#include "tally/core/team_loops.hpp"
 #include "tally/core/teams.hpp"
+#include "tally/primitives/team.hpp"
 #include "tally/scatter/atomic.hpp"
 #include "tally/scatter/team_feed.hpp"
 
@@ -126,7 +126,7 @@ struct CachedKernel {
            a.repeats + b.repeats};
     };
     static_assert(sizeof(Glance) <= CacheRoom<Word>::header_bytes);
-    merge_team(team, seen, merge, room.header_bytes);
+    team_reduce(team, seen, merge, room.header_bytes);
     if (team.rank() == 0) *team.template scratch<Glance>() = seen;
     team.barrier();
     seen = *team.template scratch<Glance>();

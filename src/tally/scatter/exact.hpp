@@ -7,7 +7,7 @@
 #pragma once
 
 #include "tally/core/fill.hpp"
-#include "tally/core/ranks.hpp"
+#include "tally/primitives/all_reduce.hpp"
 #include "tally/scatter/auto.hpp"
 #include "tally/scatter/survey.hpp"
 

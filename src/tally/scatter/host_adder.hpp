@@ -9,6 +9,7 @@
 
 #include "tally/backend/memory.hpp"
 #include "tally/core/host.hpp"
+#include "tally/primitives/thread_reduce.hpp"
 #include "tally/scatter/heavy_bins.hpp"
 #include "tally/scatter/sources.hpp"
 #include "tally/scatter/targets.hpp"
@@ -83,7 +84,7 @@ class HostAdder {
         for (int j = 0; j < host_block; ++j) gathered[j] = values[j * source.values.row_stride];
         values = gathered;
       }
-      target_.split(*reinterpret_cast<const T(*)[host_block]>(values), Alone{}, [&](int plane, const Word* words) {
+      target_.split(*reinterpret_cast<const T(*)[host_block]>(values), SingleLane{}, [&](int plane, const Word* words) {
         Word* out = target_.out.data + plane * target_.out.size() + target_.out.offset(0, c);
         with_stride(target_.out.row_stride, [&](auto stride) { add_words(block, words, out, stride, plane > 0); });
       });

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 
+#include "tally/core/call.hpp"
 #include "tally/scatter/arguments.hpp"
 #include "tally/scatter/atomic.hpp"
 #include "tally/scatter/auto.hpp"
@@ -38,7 +39,8 @@ void check(const ArraySource<Index, T>& source, const Array<T>& out) {
 }
 
 template <class Emit, class T>
-void check(const EmitSource<Emit, T>& source, const Array<T>&) {
+void check(const EmitSource<Emit, T>& source, const Array<T>& out) {
+  check_output("tally::scatter", out);
   if (source.size() < 0) fail("tally::scatter: the count is ", source.size(), "; it must be 0 or more");
 }
 
@@ -56,7 +58,7 @@ template <class Op, class Exec, class Source, class T>
                                       const Source& source, const Array<T>& out, AddTo<Exec, T> add) {
   const std::size_t cap = default_cap(input_bytes(source) + out.bytes());
   return call("tally::scatter", exec, strategy, options, cap, [&](const Context<Exec>& context) {
-    together(context.ranks, out.size(), [&] { check(source, out); });
+    together(context.ranks, out, [&] { check(source, out); });
     add_over_ranks<Op>(context, exact, source.size(), out, add);
   });
 }

@@ -5,9 +5,10 @@
 
 #include "tally/core/copy.hpp"
 #include "tally/core/host.hpp"
-#include "tally/core/team_loops.hpp"
 #include "tally/core/teams.hpp"
 #include "tally/exact/survey.hpp"
+#include "tally/primitives/stream.hpp"
+#include "tally/primitives/team.hpp"
 #include "tally/scatter/sources.hpp"
 
 namespace tally::detail {
@@ -33,7 +34,7 @@ KOKKOS_FORCEINLINE_FUNCTION void survey_items(Survey<T>& survey, const Source& s
 
 template <class T>
 void survey_items(Survey<T>& survey, const Array<const T>& values, Interval items) {
-  if (values.span() == values.size()) {
+  if (values.is_contiguous()) {
     for (Size i = items.begin * values.columns; i < items.end * values.columns; ++i) survey.see(values.data[i]);
   } else {
     for (Size row = items.begin; row < items.end; ++row) {
@@ -72,7 +73,7 @@ struct SurveyKernel {
     } else {
       for (Size i = thread; i < values.size(); i += threads) survey_items(survey, values, {i, i + 1});
     }
-    merge_team(team, survey, [](Survey<T>& a, const Survey<T>& b) { a.merge(b); });
+    team_reduce(team, survey, [](Survey<T>& a, const Survey<T>& b) { a.merge(b); });
     if (team.rank() == 0) of_team[team.league_rank()] = survey;
   }
 };

@@ -6,6 +6,7 @@
 #include "tally/core/array.hpp"
 #include "tally/core/operations.hpp"
 #include "tally/exact/digits.hpp"
+#include "tally/primitives/warp.hpp"
 
 namespace tally::detail {
 
@@ -23,8 +24,8 @@ struct PlainTarget {
   [[nodiscard]] KOKKOS_FUNCTION int planes() const { return 1; }
 
   /// Calls put(plane, Word (&)[N]) with the terms as words. A plane lies out.size() past the one before.
-  template <int N, class Any, class Put>
-  KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Any&, const Put& put) const {
+  template <int N, WarpHandle Warp, class Put>
+  KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Warp&, const Put& put) const {
     put(0, terms);
   }
 };
@@ -43,15 +44,10 @@ struct DigitTarget {
   [[nodiscard]] KOKKOS_FUNCTION Size span() const { return out.size() * planes(); }
   [[nodiscard]] KOKKOS_FUNCTION int planes() const { return digits.planes(); }
 
-  template <int N, class Any, class Put>
-  KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Any& any, const Put& put) const {
-    digits.split(terms, any, put);
+  template <int N, WarpHandle Warp, class Put>
+  KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Warp& warp, const Put& put) const {
+    digits.split(terms, warp, put);
   }
-};
-
-/// A vote among one thread.
-struct Alone {
-  KOKKOS_FORCEINLINE_FUNCTION bool operator()(bool vote) const { return vote; }
 };
 
 /// Calls put(offset, word) for each word of one update, unless its bin is out of range.
@@ -60,7 +56,7 @@ KOKKOS_FORCEINLINE_FUNCTION void place_update(const Target& target, Size bin, in
   const Size row = target.row(bin);
   if (!target.out.has_row(row)) return;
   const T terms[1] = {value};
-  target.split(terms, Alone{}, [&](int plane, const auto& words) {
+  target.split(terms, SingleLane{}, [&](int plane, const auto& words) {
     put(plane * target.out.size() + target.out.offset(row, component), words[0]);
   });
 }

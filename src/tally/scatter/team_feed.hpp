@@ -209,7 +209,7 @@ struct TeamFeed {
 
   template <class T, int N>
   KOKKOS_FORCEINLINE_FUNCTION void add_each(const Key (&keys)[N], const T (&terms)[N]) const {
-    target.split(terms, Alone{}, [&](int plane, const Word(&words)[N]) {
+    target.split(terms, SingleLane{}, [&](int plane, const Word(&words)[N]) {
       TALLY_UNROLL
       for (int j = 0; j < N; ++j) put(plane, keys[j], words[j]);
     });
@@ -222,8 +222,7 @@ struct TeamFeed {
     TALLY_UNROLL
     for (int j = 1; j < N; ++j) all_equal = all_equal && keys[j] == keys[0];
     const WarpRuns<Team> runs(team, keys[0], keys[N - 1], all_equal);
-    const auto any = [&](bool vote) { return team.any(vote); };
-    target.split(terms, any, [&](int plane, const Word(&words)[N]) {
+    target.split(terms, team, [&](int plane, const Word(&words)[N]) {
       Word total = words[0];
       if (runs.worthwhile) {
         Word last = words[0];

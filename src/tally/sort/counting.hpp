@@ -9,8 +9,11 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
+#include "tally/backend/memory.hpp"
 #include "tally/backend/unroll.hpp"
-#include "tally/core/team_loops.hpp"
+#include "tally/core/array.hpp"
+#include "tally/core/operations.hpp"
+#include "tally/primitives/team.hpp"
 #include "tally/sort/records.hpp"
 
 namespace tally::detail::sorting {
@@ -104,7 +107,7 @@ class CountingSort {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION Span team_span(const Team& team, Span span) const {
     const auto merge = [](Span& a, const Span& b) { a = {Kokkos::min(a.low, b.low), Kokkos::max(a.high, b.high)}; };
-    merge_team(team, span, merge, per_warp_offset(bits_));
+    team_reduce(team, span, merge, per_warp_offset(bits_));
     if (team.rank() == 0) findings_ = {{0, 0}, 0, 0, span};
     team.barrier();
     return findings_.span;

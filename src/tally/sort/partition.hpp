@@ -55,9 +55,9 @@ void run_sort(Partition, Context<Exec> context, const sorting::Records<I>& recor
     const Interval whole{0, records.size};
     auto* const place = context.template take<Interval>(1);
     if (records.size > rounds.finisher().longest()) {
-      return rounds.sort({whole}, Arena::from(context, bytes_for_rounds(context, rounds, records.size, records.size)));
+      return rounds.sort({whole}, context.take_arena(bytes_for_rounds(context, rounds, records.size, records.size)));
     }
-    const Arena arena = Arena::from(context, rounds.finisher().bytes(1));
+    const Arena arena = context.take_arena(rounds.finisher().bytes(1));
     std::vector<Interval> none;
     copy_to_device(context.exec, place, &whole, 1);
     rounds.finisher().finish(Ranges::of(place, 1), arena, none);
@@ -71,8 +71,8 @@ void run_sort(Partition, Context<Exec> context, const sorting::Records<I>& recor
     auto* const place = context.template take<Census>(1);
     const Census census = take_census(context, segments, records.size, rounds.finisher().longest(), place);
     const Arena arena =
-        Arena::from(context, std::max(bytes_for_segments(context, rounds.finisher(), segments.count),
-                                      bytes_for_rounds(context, rounds, census.longest, census.long_keys)));
+        context.take_arena(std::max(bytes_for_segments(context, rounds.finisher(), segments.count),
+                                    bytes_for_rounds(context, rounds, census.longest, census.long_keys)));
     std::vector<Interval> rest;
     rounds.finisher().finish(segments, arena, rest, &census, place);
     rounds.sort(std::move(rest), arena);

@@ -170,7 +170,7 @@ template <class Exec, class I>
 std::vector<Interval> sort_short_segments(Context<Exec> context, const Records<I>& records, const Ranges& segments) {
   const TeamFinisher<Exec, I> finisher(context, records);
   auto* const place = context.template take<Census>(1);
-  const Arena arena = Arena::from(context, bytes_for_segments(context, finisher, segments.count));
+  const Arena arena = context.take_arena(bytes_for_segments(context, finisher, segments.count));
   const Census census = take_census(context, segments, records.size, finisher.longest(), place);
   std::vector<Interval> rest;
   finisher.finish(segments, arena, rest, &census, place);

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "tally/core/array.hpp"
+#include "tally/core/call.hpp"
 #include "tally/sort/auto.hpp"
 #include "tally/sort/bitonic.hpp"
 #include "tally/sort/kokkos_sort.hpp"
@@ -60,11 +61,12 @@ Ranges segments_of(const Offsets& view, const Array<Key>& keys, const Array<Payl
 /// `segments` is one Ranges, or nothing.
 template <class Exec, class Key, class Payload, class Tag, class... Segments>
 Report run(const char* label, const Exec& exec, const Array<Key>& keys, const Array<Payload>& payload, Tag tag,
-           const Options& options, const Segments&... segments) {
+           Options options, const Segments&... segments) {
   static_assert(std::is_arithmetic_v<Key>, "tally: the keys of a sort must be integers or floating-point numbers");
   using I = Item<WordOf<Key>, std::conditional_t<std::is_same_v<Payload, NoPayload>, NoPayload, WordOf<Payload>>>;
   if (payload.rows != keys.rows) fail(label, ": ", keys.rows, " keys, but ", payload.rows, " payloads");
   if (I::has_payload && overlap(keys, payload)) fail(label, ": the payload overlaps the keys");
+  options.ranks = nullptr;  // a sort is local
   const std::size_t cap = std::max<Size>(Size{16} << 20, keys.rows * I::bytes / 20);
   return call(label, exec, Tag::name, options, cap, [&](const Context<Exec>& context) {
     if constexpr (std::is_same_v<Tag, Auto>) context.report->strategy = Bitonic::name;  // should there be no work

@@ -1,0 +1,43 @@
+// Reduce and scan across a team: within each warp by shuffles, then between warps through scratch. Every thread of
+// the team must make a call together, and a barrier must pass before the scratch is used again.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include "tally/primitives/warp.hpp"
+
+namespace tally::detail {
+
+/// Leaves the reduction by merge(V&, V) in thread 0. It uses one V of scratch for each warp, from `byte_offset` on.
+template <TeamHandle Team, class V, class Merge>
+KOKKOS_FORCEINLINE_FUNCTION void team_reduce(const Team& team, V& value, const Merge& merge, int byte_offset = 0) {
+  warp_reduce(team, value, merge);
+  const int warps = team.size() / Team::warp_size;
+  V* of_warp = team.template scratch<V>(byte_offset);
+  if (team.lane() == 0) of_warp[team.rank() / Team::warp_size] = value;
+  team.barrier();
+  if (team.rank() >= Team::warp_size) return;
+  if (team.lane() < warps) value = of_warp[team.lane()];
+  for (int warp = team.lane() + Team::warp_size; warp < warps; warp += Team::warp_size) merge(value, of_warp[warp]);
+  warp_reduce(team, value, merge, warps);
+}
+
+/// The sum of the integers of all lower ranks. `warp_totals` is scratch, with one T for each warp. Where `total` is
+/// set, every thread gets the team's sum there.
+template <TeamHandle Team, class T>
+KOKKOS_FORCEINLINE_FUNCTION T team_exclusive_sum(const Team& team, T value, T* warp_totals, T* total = nullptr) {
+  T sum = value;
+  warp_inclusive_scan(team, sum, [](T& a, T b) { a += b; });
+  const int warp = team.rank() / Team::warp_size;
+  if (team.lane() == Team::warp_size - 1) warp_totals[warp] = sum;
+  team.barrier();
+  T before = 0;
+  for (int lower = 0; lower < warp; ++lower) before += warp_totals[lower];
+  if (total) {
+    *total = before;
+    for (int other = warp; other < team.size() / Team::warp_size; ++other) *total += warp_totals[other];
+  }
+  return before + sum - value;
+}
+
+}  // namespace tally::detail

@@ -1,0 +1,67 @@
+// Reduce and scan across the lanes of a warp, by shuffles. Every lane of the warp must make a call together.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include "tally/backend/config.hpp"
+#include "tally/core/context.hpp"
+
+namespace tally::detail {
+
+/// A warp of one thread, for running warp code without any communication.
+struct SingleLane {
+  static constexpr int warp_size = 1;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lane() const { return 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool any(bool vote) const { return vote; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool all(bool vote) const { return vote; }
+  template <class V>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION V shuffle(V value, int) const {
+    return value;
+  }
+};
+
+/// An aligned group of lanes, CUB's logical warp. All groups make their calls together, and votes span them all.
+template <TeamHandle Team, int Lanes>
+struct SubWarp {
+  static constexpr int warp_size = Lanes;
+  Team team;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lane() const { return team.lane() % Lanes; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool any(bool vote) const { return team.any(vote); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool all(bool vote) const { return team.all(vote); }
+  template <class V>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION V shuffle(V value, int source) const {
+    return team.shuffle(value, team.lane() - lane() + (source & (Lanes - 1)));
+  }
+};
+
+/// A butterfly reduction by merge(V&, V). Where `lanes` is a power of two, each aligned group of that many lanes is
+/// reduced, and all of them get the result. Otherwise lane 0 gets that of the first `lanes`. It is the same in all.
+template <WarpHandle Warp, class V, class Merge>
+KOKKOS_FORCEINLINE_FUNCTION void warp_reduce(const Warp& warp, V& value, const Merge& merge,
+                                             int lanes = Warp::warp_size) {
+  TALLY_UNROLL
+  for (int step = Warp::warp_size / 2; step > 0; step /= 2) {
+    if (step >= lanes) continue;
+    const V other = warp.shuffle(value, warp.lane() ^ step);
+    if (2 * step <= lanes || warp.lane() + step < lanes) merge(value, other);
+  }
+}
+
+/// A Kogge-Stone segmented scan by a commutative merge(V&, V): each lane takes in the `reach` lanes before it, which
+/// are those of its own segment.
+template <WarpHandle Warp, class V, class Merge>
+KOKKOS_FORCEINLINE_FUNCTION void warp_inclusive_scan(const Warp& warp, V& value, const Merge& merge, int reach) {
+  TALLY_UNROLL
+  for (int step = 1; step < Warp::warp_size; step *= 2) {
+    const V before = warp.shuffle(value, warp.lane() - step);
+    if (step <= reach) merge(value, before);
+  }
+}
+
+/// The same with the whole warp as one segment.
+template <WarpHandle Warp, class V, class Merge>
+KOKKOS_FORCEINLINE_FUNCTION void warp_inclusive_scan(const Warp& warp, V& value, const Merge& merge) {
+  warp_inclusive_scan(warp, value, merge, warp.lane());
+}
+
+}  // namespace tally::detail
