@@ -25,6 +25,19 @@ TEST(Spatter, GeneratorsAndDefaults) {
   EXPECT_EQ(pattern_text(R"("pattern": [3, 12, 7], "pattern-size": 2, "boundary": 5)"), "3 2 + 8 i, i < 1024");
 }
 
+TEST(Spatter, GapsEndAtAPositionThatDoesNotAscend) {
+  for (const char* positions : {"5,2", "5,5", "5,2,7", "5,8"}) {
+    EXPECT_THAT(only_entry(fmt::format(R"("pattern": "MS1:8:{}:10")", positions)).pattern,
+                ElementsAre(0, 1, 2, 3, 4, 14, 15, 16));
+  }
+}
+
+TEST(Spatter, TheDefaultBoundaryIsSharedAmongTheEntries) {
+  EXPECT_THAT(only_entry(R"("pattern": [4062499998, 4062500000], "boundary": 0)").pattern, ElementsAre(4062499998, 1));
+  EXPECT_THAT(read_spatter({"s.json", R"([{"pattern": [2031250000]}, {"pattern": [0]}])"}).at(0).pattern,
+              ElementsAre(1));
+}
+
 TEST(Spatter, FaultsAreNamedWithTheirLine) {
   expect_refusals(only_entry, {
                                   {R"("pattern": [0], "detla": 1)", "s.json:2", "did you mean 'delta'?"},

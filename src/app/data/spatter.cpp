@@ -16,7 +16,8 @@ class EntryReader {
   /// `budget` is the number of offsets that the file's generator strings may still stand for.
   EntryReader(SpatterEntry& entry, Size& budget) : entry_(entry), budget_(budget) {}
 
-  void read(const Json& object) {
+  /// `entries` is the number in the file.
+  void read(const Json& object, Size entries) {
     if (const auto kernel = object.find("kernel"); kernel != object.end()) {
       if (!kernel->is_string() || !contains({"gather", "scatter"}, lowercase(trimmed(kernel->get<std::string>())))) {
         reject(entry_.where, "the kernel {} has no single index stream; tally replays gather and scatter",
@@ -34,9 +35,10 @@ class EntryReader {
     if (kept > std::ssize(pattern))
       reject(entry_.where, "'pattern-size' is {}, but the pattern has {}", kept, pattern.size());
     if (kept > 0) pattern.resize(kept);
-    if (const Size boundary = field(object, "boundary", 0); boundary > 0) {
-      for (Size& offset : pattern) offset %= boundary;
-    }
+    // Spatter's default shares 65 GB among two arrays of doubles for each entry.
+    Size boundary = field(object, "boundary", 0);
+    if (boundary == 0) boundary = (65'000'000'000 - 1) / 8 / entries / 2;
+    for (Size& offset : pattern) offset %= boundary;
     if (pattern.empty()) reject(entry_.where, "the pattern is empty");
   }
 
@@ -126,9 +128,9 @@ class EntryReader {
     spend(length);
     auto& steps = entry_.pattern;
     steps.assign(length, 1);
+    // Spatter meets the positions in turn as it counts up, so it never gets past one that descends or lies outside.
     for (std::size_t k = 0; k < positions.size(); ++k) {
-      if (positions[k] >= length)
-        reject(entry_.where, "the position {} is outside a pattern of {}", positions[k], length);
+      if (positions[k] >= length || (k > 0 && positions[k] <= positions[k - 1])) break;
       steps[positions[k]] = gaps[gaps.size() == 1 ? 0 : k];
     }
     Size offset = -1;
@@ -170,7 +172,7 @@ std::vector<SpatterEntry> read_spatter(const Content& content) {
   for (const Json& object : file.root) {
     SpatterEntry& entry = entries.emplace_back(SpatterEntry{file.records[entries.size()]});
     try {
-      EntryReader(entry, budget).read(object);
+      EntryReader(entry, budget).read(object, std::ssize(file.root));
     } catch (const BadInput& error) {
       entry.refusal = error.what();
     }
