@@ -99,7 +99,6 @@ inline void launch(const char* label, tally::backend::Shape shape, int launch_bo
   require(shape.team_size > 0 && shape.team_size % device.warp_size == 0, "a team must be a whole number of warps");
   require(shape.team_size <= launch_bound, "the team is larger than the kernel's launch bound");
   require(shape.scratch <= device.scratch, "the device has less scratch");
-  require(std::int64_t{shape.teams} * shape.team_size < std::int64_t{1} << 32, "HIP launches under 2^32 threads");
   launched.insert(label);
   run({label, shape.teams, shape.team_size, device.warp_size, shape.scratch, device.processors}, kernel);
 }
@@ -109,6 +108,7 @@ inline void launch(const char* label, tally::backend::Shape shape, int launch_bo
 template <>
 struct tally::backend::Launcher<emulator::Exec> {
   static constexpr bool on_host = false;
+  static constexpr std::size_t max_kernel_bytes = 4096;  // as on HIP
 
   static Limits limits(const emulator::Exec&) {
     return {emulator::device.processors, emulator::device.warp_size, largest_team, emulator::device.scratch};

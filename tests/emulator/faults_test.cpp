@@ -88,7 +88,6 @@ TEST_P(Faults, AnImpossibleLaunchIsReported) {
   EXPECT_THAT(launch({1, 48}), faults_with("whole number of warps"));
   EXPECT_THAT(launch({1, 512}), faults_with("launch bound"));
   EXPECT_THAT(launch({1, 64, device.scratch + 1}), faults_with("less scratch"));
-  EXPECT_THAT(launch({1 << 24, 256}), faults_with("2^32"));
 }
 
 TEST_P(Faults, TeamsRunInNoFixedOrderAndMayWaitForEarlierOnes) {

@@ -59,9 +59,8 @@ TEST_P(Sort, OddEven) {
 
 TEST_P(Sort, Partition) {
   for (const Pattern& pattern : {uniform, ascending, few, skewed}) check(tally::Partition{}, {40003}, pattern);
-  expect_launched({"tally::sort::partition::sample", "tally::sort::partition::classify",
-                   "tally::sort::partition::measure", "tally::sort::partition::route",
-                   "tally::sort::partition::permute", "tally::sort::short_ranges"});
+  expect_launched({"tally::sort::partition::sample", "tally::sort::partition::classify", "tally::sort::partition::scan",
+                   "tally::sort::partition::route", "tally::sort::partition::permute", "tally::sort::short_ranges"});
 }
 
 TEST_P(Sort, SegmentsOfEverySizeClass) {
@@ -70,7 +69,7 @@ TEST_P(Sort, SegmentsOfEverySizeClass) {
   for (int i = 0; i < 600; ++i) lengths.push_back(random() % 12);
   std::ranges::shuffle(lengths, random);
   for (const Pattern& pattern : {uniform, few, skewed}) check(tally::Auto{}, lengths, pattern);
-  expect_launched({"tally::sort::census::count", "tally::sort::census::list", "tally::sort::short_ranges",
+  expect_launched({"tally::sort::size_classes::count", "tally::sort::size_classes::list", "tally::sort::short_ranges",
                    "tally::sort::partition::permute"});
 }
 

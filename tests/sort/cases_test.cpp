@@ -92,6 +92,47 @@ TEST(SortCases, AutoNeedsNoMemory) {
   EXPECT_EQ(workspace.bytes(), 0U);
 }
 
+TEST(SortCases, ABufferOfTheQueriedSizeServes) {
+  for (const Size size : {100, 4097, 70000}) {
+    for (const int form : {0, 1, 2, 3}) {
+      Problem problem{Type::u32, make_keys(Type::u32, Pattern::bits, size), form % 2 == 1};
+      if (form >= 2) problem.offsets = offsets_of({3, size - 3});
+      for (const auto strategy : safe_strategies()) {
+        const std::size_t bytes = workspace_bytes([&](const Options& options) {
+          EXPECT_EQ(run(strategy, problem, options).keys, problem.keys) << strategy << " moved keys in a query";
+        });
+        const auto buffer = app::allocate<std::byte>("test", static_cast<Size>(bytes));
+        Workspace workspace(app::Exec{}, buffer.data(), bytes);
+        EXPECT_TRUE(sorts(strategy, problem, {.workspace = &workspace}));
+        if (strategy != "auto") continue;
+        EXPECT_EQ(run(strategy, problem, {.workspace = &workspace}).report.strategy,
+                  run(strategy, problem).report.strategy);
+      }
+    }
+  }
+}
+
+#if defined(KOKKOS_ENABLE_OPENMP)
+TEST(SortCases, FewerThreadsThanAskedGiveTheRightOrderOrAnError) {
+  Problem problem{Type::u32, make_keys(Type::u32, Pattern::bits, 1 << 19), true};
+  const int levels = omp_get_max_active_levels();
+  omp_set_max_active_levels(0);
+  for (const bool segments : {false, true}) {
+    if (segments) problem.offsets = offsets_of({5, 50, 5000});
+    for (const auto strategy : {"auto", "partition", "bitonic", "kokkos"}) {
+      Outcome outcome;
+      try {
+        run(strategy, problem, {}, outcome);
+        EXPECT_TRUE(sorts(strategy, problem));
+      } catch (const Unsupported&) {
+        EXPECT_TRUE(outcome.keys == problem.keys) << strategy;
+      }
+    }
+  }
+  omp_set_max_active_levels(levels);
+}
+#endif
+
 TEST(SortCases, RacyRefusesWhatItCannotShow) {
   EXPECT_THROW(run("racy", {Type::i32, {2, 1}, true}), Unsupported);
   EXPECT_THROW(run("racy", {Type::i32, {2, 1}, false, Positions{0, 2}}), Unsupported);

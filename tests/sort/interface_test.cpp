@@ -90,6 +90,28 @@ TEST(SortViews, MistakesThrowAndLeaveTheKeys) {
   EXPECT_THAT(host_copy(keys), ElementsAre(0, 2, 1));
 }
 
+TEST(SortViews, AStrideOfZeroIsRefused) {
+  const auto memory = device_copy<int>({2, 1}), keys = device_copy<int>({2, 1});
+  const Kokkos::View<int*, Kokkos::LayoutStride, Exec::memory_space> same(memory.data(), Kokkos::LayoutStride(2, 0));
+  EXPECT_THROW(tally::sort(Exec{}, same, Bitonic{}), std::invalid_argument);
+  EXPECT_THROW(tally::sort(Exec{}, keys, same, Bitonic{}), std::invalid_argument);
+  EXPECT_THAT(host_copy(keys), ElementsAre(2, 1));
+}
+
+/// The compiler cannot see that the two pointers are one, and would return 1 if the types ruled that out.
+[[gnu::noinline]] float write_as_float_then_as_key(float* number, detail::sorting::Alias<std::uint32_t>* key) {
+  using namespace detail::sorting;
+  *number = 1;
+  AliasedItems<Item<std::uint32_t, NoPayload>>{key, nullptr}.set(0, {std::bit_cast<std::uint32_t>(2.0F), {}});
+  return *number;
+}
+
+TEST(SortViews, TheHostSortMayWriteFloatsAsIntegers) {
+  float number = 0;
+  void* volatile address = &number;
+  EXPECT_EQ(write_as_float_then_as_key(&number, static_cast<detail::sorting::Alias<std::uint32_t>*>(address)), 2);
+}
+
 TEST(SortViews, AWorkspaceIsAllocatedOnce) {
   const std::vector<int> unsorted(100000, 1);
   const auto keys = device_copy(unsorted), payload = device_copy(unsorted);

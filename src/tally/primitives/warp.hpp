@@ -8,10 +8,13 @@
 
 namespace tally::detail {
 
-/// A warp of one thread, for running warp code without any communication.
+/// A warp and a team of one thread, for running their code without any communication.
 struct SingleLane {
   static constexpr int warp_size = 1;
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lane() const { return 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int rank() const { return 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int size() const { return 1; }
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const {}
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool any(bool vote) const { return vote; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool all(bool vote) const { return vote; }
   template <class V>

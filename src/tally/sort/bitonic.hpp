@@ -1,4 +1,4 @@
-// A bitonic network (see network.hpp) over the whole array. Steps between far places go through registers,
+// A bitonic network (see gpu/network.hpp) over the whole array. Steps between far places go through registers,
 // four or five to a kernel; all of a stage's steps that stay within a tile are one kernel in team scratch.
 //
 // Wins: on a GPU up to about a million keys, and wherever no memory is to spare. Its time does not depend on
@@ -8,8 +8,8 @@
 
 #include <string_view>
 
-#include "tally/sort/segments.hpp"
-#include "tally/sort/tiles.hpp"
+#include "tally/sort/gpu/base_case.hpp"
+#include "tally/sort/gpu/tiles.hpp"
 
 namespace tally {
 
@@ -23,25 +23,25 @@ namespace sorting {
 /// One pass of the network, straight from device memory to registers and back.
 template <class I>
 struct FarPass {
-  using Held = Registers<I>;
+  using Regs = Registers<I>;
   Records<I> records;
   Pass pass;
 
   KOKKOS_FUNCTION void operator()(Size unit) const {
-    const Size lower = Held::first_place(unit, pass), upper = Held::upper_place(lower, pass);
+    const Size lower = Regs::first_place(unit, pass), upper = Regs::upper_place(lower, pass);
     if (lower >= records.size) return;
-    const auto place = [&](int i) { return (i < Held::count / 2 ? lower : upper) + (Size{i} << pass.low); };
-    Held held;
+    const auto place = [&](int i) { return (i < Regs::count / 2 ? lower : upper) + (Size{i} << pass.low); };
+    Regs regs;
     TALLY_UNROLL
-    for (int i = 0; i < Held::count; ++i) held.items[i] = records.get(place(i) < records.size ? place(i) : lower);
+    for (int i = 0; i < Regs::count; ++i) regs.items[i] = records.get(place(i) < records.size ? place(i) : lower);
     TALLY_UNROLL
-    for (int i = 0; i < Held::count; ++i) {
-      held.items[i] = place(i) < records.size ? records.encoded(held.items[i]) : past_the_end<I>();
+    for (int i = 0; i < Regs::count; ++i) {
+      regs.items[i] = place(i) < records.size ? records.encoded(regs.items[i]) : sentinel<I>();
     }
-    held.run({pass.low, Held::bits, pass.mirror});
+    regs.run({pass.low, Regs::bits, pass.mirror});
     TALLY_UNROLL
-    for (int i = 0; i < Held::count; ++i) {
-      if (place(i) < records.size) records.set(place(i), records.decoded(held.items[i]));
+    for (int i = 0; i < Regs::count; ++i) {
+      if (place(i) < records.size) records.set(place(i), records.decoded(regs.items[i]));
     }
   }
 };
@@ -50,15 +50,16 @@ struct FarPass {
 
 template <class Exec, class I>
 void run_sort(Bitonic, Context<Exec> context, const sorting::Records<I>& records) {
-  using Held = sorting::Registers<I>;
+  using Regs = sorting::Registers<I>;
+  if (context.measuring()) return;
   const int tile_bits = sorting::tile_bits_for<I>(backend::limits(context.exec), records.size);
   sorting::run_on_tiles("tally::sort::bitonic::tiles", context, records, tile_bits, {1, tile_bits});
   for (int stage = tile_bits + 1; stage <= sorting::bits_for(records.size); ++stage) {
     int steps = stage;
-    for (; steps > tile_bits; steps -= Held::bits) {
-      const Size units = round_up(records.size, Size{1} << steps) >> Held::bits;
+    for (; steps > tile_bits; steps -= Regs::bits) {
+      const Size units = round_up(records.size, Size{1} << steps) >> Regs::bits;
       Kokkos::parallel_for("tally::sort::bitonic::far", Range<Exec>(context.exec, 0, units),
-                           sorting::FarPass<I>{records, Held::next_pass(steps, steps == stage)});
+                           sorting::FarPass<I>{records, Regs::next_pass(steps, steps == stage)});
     }
     // No run is longer than 2^steps now, so a smaller tile will do, and more of those share a multiprocessor.
     const int bits = std::max(steps, std::min(tile_bits, sorting::usual_tile_bits<I>));

@@ -1,22 +1,22 @@
-// An in-place sample sort that moves keys in blocks, after IPS4o. A round divides a range into up to 256
-// buckets in four steps, each a header in partition/: sample, classify, route, permute. Buckets that fit are
-// finished in team scratch, or by one thread of a host; the others go into the next round. Unlike IPS4o, it
-// works out every block's target beforehand, so that tens of thousands of walkers share no counter.
+// An in-place parallel sample sort that moves keys in blocks, after IPS4o. A round divides a range into up to 256
+// buckets in five steps: sample, classify, route, permute and clean up. Short buckets go to a base case, in team
+// scratch or on one host thread, and the others into the next round. Unlike IPS4o, it works out every block's target
+// beforehand, so that tens of thousands of threads share no counter. partition/ holds the steps that gpu/ and host/
+// have in common.
 //
-// Wins: on a host always, and on a GPU from about a million keys. The host reads the buckets' sizes after each
-// round, so the call waits for its instance.
-// Extra memory: up to the cap; at least 1.6% of the keys and payload on a GPU.
+// Wins: on a host always, and on a GPU from about a million keys. The host reads the buckets' sizes after each round,
+// so the call waits for its instance. Extra memory: up to the cap; at least 1.6% of the keys and payload on a GPU.
 #pragma once
 
 #include <algorithm>
 #include <string_view>
 #include <vector>
 
-#include "tally/sort/partition/classify.hpp"
-#include "tally/sort/partition/host_classify.hpp"
-#include "tally/sort/partition/host_finish.hpp"
+#include "tally/sort/gpu/base_case.hpp"
+#include "tally/sort/gpu/classify.hpp"
+#include "tally/sort/host/base_case.hpp"
+#include "tally/sort/host/classify.hpp"
 #include "tally/sort/partition/rounds.hpp"
-#include "tally/sort/segments.hpp"
 
 namespace tally {
 
@@ -32,12 +32,12 @@ template <class Exec, class I, class Body>
 void with_rounds(const Context<Exec>& context, const Records<I>& records, const Body& body) {
   if constexpr (on_host<Exec>) {
     if (context.team_size == 0) {
-      body(Rounds<Exec, I, HostClassifier<Exec, I>, HostFinisher<Exec, I>>(context, records));
+      body(Rounds<Exec, I, HostClassifier<Exec, I>, HostBaseCase<Exec, I>>(context, records));
       context.report->team_size = 0;
       return;
     }
   }
-  body(Rounds<Exec, I, TeamClassifier<Exec, I>, TeamFinisher<Exec, I>>(context, records));
+  body(Rounds<Exec, I, TeamClassifier<Exec, I>, TeamBaseCase<Exec, I>>(context, records));
 }
 
 /// The memory to take for sorting `keys` keys in long ranges: all that helps, or else all that is allowed.
@@ -51,30 +51,37 @@ Size bytes_for_rounds(const Context<Exec>& context, const AnyRounds& rounds, Siz
 template <class Exec, class I>
 void run_sort(Partition, Context<Exec> context, const sorting::Records<I>& records) {
   using namespace sorting;
+  auto* const place = context.template take<Interval>(1);
   with_rounds(context, records, [&](const auto& rounds) {
     const Interval whole{0, records.size};
-    auto* const place = context.template take<Interval>(1);
-    if (records.size > rounds.finisher().longest()) {
-      return rounds.sort({whole}, context.take_arena(bytes_for_rounds(context, rounds, records.size, records.size)));
-    }
-    const Arena arena = context.take_arena(rounds.finisher().bytes(1));
+    const bool is_long = records.size > rounds.base_case().longest();
+    const Arena arena = context.take_arena(is_long ? bytes_for_rounds(context, rounds, records.size, records.size)
+                                                   : rounds.base_case().bytes(1));
+    if (context.measuring()) return;
+    if (is_long) return rounds.sort({whole}, arena);
     std::vector<Interval> none;
     copy_to_device(context.exec, place, &whole, 1);
-    rounds.finisher().finish(Ranges::of(place, 1), arena, none);
+    rounds.base_case().sort(Ranges::of(place, 1), arena, none);
   });
 }
 
 template <class Exec, class I>
 void run_sort(Partition, Context<Exec> context, const sorting::Records<I>& records, const sorting::Ranges& segments) {
   using namespace sorting;
+  auto* const place = context.template take<SizeClasses>(1);
   with_rounds(context, records, [&](const auto& rounds) {
-    auto* const place = context.template take<Census>(1);
-    const Census census = take_census(context, segments, records.size, rounds.finisher().longest(), place);
-    const Arena arena =
-        context.take_arena(std::max(bytes_for_segments(context, rounds.finisher(), segments.count),
-                                    bytes_for_rounds(context, rounds, census.longest, census.long_keys)));
+    const Size longest_short = rounds.base_case().longest();
+    SizeClasses sizes{};
+    if (!context.measuring()) {
+      sizes = count_size_classes(context, segments, records.size, longest_short, place);
+    } else if (records.size > longest_short) {
+      sizes.longest = sizes.long_keys = records.size;  // a query reads no offsets, so it allows for one long segment
+    }
+    const Arena arena = context.take_arena(std::max(bytes_for_segments(context, rounds.base_case(), segments.count),
+                                                    bytes_for_rounds(context, rounds, sizes.longest, sizes.long_keys)));
+    if (context.measuring()) return;
     std::vector<Interval> rest;
-    rounds.finisher().finish(segments, arena, rest, &census, place);
+    rounds.base_case().sort(segments, arena, rest, &sizes, place);
     rounds.sort(std::move(rest), arena);
   });
 }

@@ -1,19 +1,18 @@
-// Keys and payloads as plain words, so that a kernel is compiled once for each width, not for each type.
+// Keys and payloads as plain words, so that a kernel is compiled once for each width, not for each type. Kernels
+// compare keys by their codes (primitives/key_order.hpp).
 #pragma once
 
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
 #include "tally/backend/config.hpp"
+#include "tally/core/bits.hpp"
 #include "tally/core/context.hpp"
+#include "tally/primitives/key_order.hpp"
 
 namespace tally::detail::sorting {
-
-template <class T>
-using WordOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
 template <class Word>
 KOKKOS_FORCEINLINE_FUNCTION int leading_zeros(Word word) {
@@ -36,58 +35,6 @@ KOKKOS_INLINE_FUNCTION int bits_for(Size n) {
   return n <= 1 ? 0 : 64 - leading_zeros(static_cast<std::uint64_t>(n - 1));
 }
 
-/// A bijection from a key's bits to a code: an unsigned word whose order is the sort's order.
-template <class Word>
-struct Order {
-  static constexpr Word sign = Word{1} << (8 * sizeof(Word) - 1);
-  static constexpr Word infinity = static_cast<Word>(sizeof(Word) == 4 ? 0x7f800000 : 0x7ff0000000000000);
-  static constexpr Word minus_infinity = sign | infinity;
-
-  bool floating = false;
-  Word flip = 0;  ///< of an integer: its sign bit, if it has one
-
-  template <class Key>
-  static Order of() {
-    return {std::is_floating_point_v<Key>, std::is_signed_v<Key> ? sign : Word{0}};
-  }
-
-  /// Inverts all but the sign of a negative word, without a branch that random signs would defeat.
-  KOKKOS_FORCEINLINE_FUNCTION static Word mirror_negative(Word word) {
-    return word ^ (static_cast<Word>(static_cast<std::make_signed_t<Word>>(word) >> (8 * sizeof(Word) - 1)) >> 1);
-  }
-
-  // The codes of floats run from -inf to -0, from +0 through +inf and the positive NaNs, and end with the
-  // negative NaNs, which are their own codes.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word encode(Word bits) const {
-    if (!floating) return bits ^ flip;
-    const Word number = mirror_negative(bits) + (infinity + 1);
-    return bits > minus_infinity ? bits : number;
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word decode(Word code) const {
-    if (!floating) return code ^ flip;
-    const Word number = mirror_negative(code - (infinity + 1));
-    return code > minus_infinity ? code : number;
-  }
-
-  /// Calls body(order) with a copy that the compiler knows to be floating or not, which keeps the branch out of loops.
-  template <class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void with_kind(const Body& body) const {
-    if (floating) {
-      body(Order{true});
-    } else {
-      body(Order{false, flip});
-    }
-  }
-
-  template <class I, int N>
-  KOKKOS_FORCEINLINE_FUNCTION void encode_all(const I (&items)[N], Word (&codes)[N]) const {
-    with_kind([&](const Order order) {
-      TALLY_UNROLL
-      for (int i = 0; i < N; ++i) codes[i] = order.encode(items[i].key);
-    });
-  }
-};
-
 struct NoPayload {};
 
 /// A key and its payload, in registers.
@@ -101,19 +48,20 @@ struct Item {
   P payload;
 };
 
-/// Items in scratch or workspace: all the keys, then all the payloads.
+/// Items in scratch or workspace, as a structure of arrays. It must never point into the caller's memory, whose
+/// elements may be floats.
 template <class I>
-struct Store {
+struct Buffer {
   typename I::Key* keys = nullptr;
   typename I::Payload* payload = nullptr;
 
   [[nodiscard]] KOKKOS_FUNCTION static constexpr Size bytes(Size count) { return round_up(count, 4) * I::bytes; }
-  [[nodiscard]] KOKKOS_FUNCTION static Store at(std::byte* memory, Size count) {
+  [[nodiscard]] KOKKOS_FUNCTION static Buffer at(std::byte* memory, Size count) {
     auto* keys = reinterpret_cast<typename I::Key*>(memory);
     return {keys, reinterpret_cast<typename I::Payload*>(keys + round_up(count, 4))};
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION Store from(Size first) const {
+  [[nodiscard]] KOKKOS_FUNCTION Buffer from(Size first) const {
     return {keys + first, I::has_payload ? payload + first : payload};
   }
 
@@ -142,17 +90,13 @@ struct Records {
   Alias<typename I::Key>* keys;
   Alias<typename I::Payload>* payload;
   Size size, key_stride, payload_stride;
-  Order<typename I::Key> order;
+  KeyOrder<typename I::Key> order;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool contiguous() const {
     return key_stride == 1 && (!I::has_payload || payload_stride == 1);
   }
-  /// Only where contiguous.
-  [[nodiscard]] Store<I> as_store() const {
-    return {reinterpret_cast<typename I::Key*>(keys), reinterpret_cast<typename I::Payload*>(payload)};
-  }
 
-  /// As stored.
+  /// With the key's own bits.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I get(Size i) const {
     I item{keys[i * key_stride].bits, {}};
     if constexpr (I::has_payload) item.payload = payload[i * payload_stride].bits;
@@ -166,6 +110,14 @@ struct Records {
   /// With the key as its code.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I encoded(I item) const { return {order.encode(item.key), item.payload}; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I decoded(I item) const { return {order.decode(item.key), item.payload}; }
+
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION void encode_all(const I (&items)[N], typename I::Key (&codes)[N]) const {
+    order.with_kind([&](const KeyOrder<typename I::Key> known) {
+      TALLY_UNROLL
+      for (int i = 0; i < N; ++i) codes[i] = known.encode(items[i].key);
+    });
+  }
 
   /// Reads every Step-th item from `first` on. Those from `first + count` on read as the last one before them.
   template <int Step, int N>
@@ -181,7 +133,7 @@ struct Records {
     }
   }
 
-  /// Every step-th item from `first` on. The size is not kept up.
+  /// Every step-th item from `first` on. Its `size` is not updated.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Records from(Size first, Size step = 1) const {
     Records part = *this;
     part.keys += first * key_stride;

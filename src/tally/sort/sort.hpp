@@ -8,14 +8,14 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "tally/baselines/sort_kokkos.hpp"
+#include "tally/baselines/sort_odd_even.hpp"
+#include "tally/baselines/sort_racy.hpp"
 #include "tally/core/array.hpp"
 #include "tally/core/call.hpp"
 #include "tally/sort/auto.hpp"
 #include "tally/sort/bitonic.hpp"
-#include "tally/sort/kokkos_sort.hpp"
-#include "tally/sort/odd_even.hpp"
 #include "tally/sort/partition.hpp"
-#include "tally/sort/racy.hpp"
 
 namespace tally {
 namespace detail::sorting {
@@ -63,11 +63,13 @@ template <class Exec, class Key, class Payload, class Tag, class... Segments>
 Report run(const char* label, const Exec& exec, const Array<Key>& keys, const Array<Payload>& payload, Tag tag,
            Options options, const Segments&... segments) {
   static_assert(std::is_arithmetic_v<Key>, "tally: the keys of a sort must be integers or floating-point numbers");
-  using I = Item<WordOf<Key>, std::conditional_t<std::is_same_v<Payload, NoPayload>, NoPayload, WordOf<Payload>>>;
+  using I = Item<Bits<Key>, std::conditional_t<std::is_same_v<Payload, NoPayload>, NoPayload, Bits<Payload>>>;
   if (payload.rows != keys.rows) fail(label, ": ", keys.rows, " keys, but ", payload.rows, " payloads");
+  check_output(label, keys);
+  if constexpr (I::has_payload) check_output(label, payload);
   if (I::has_payload && overlap(keys, payload)) fail(label, ": the payload overlaps the keys");
-  options.ranks = nullptr;  // a sort is local
-  const std::size_t cap = std::max<Size>(Size{16} << 20, keys.rows * I::bytes / 20);
+  options.ranks = nullptr;                                                            // a sort is local
+  const std::size_t cap = std::max<Size>(Size{16} << 20, keys.rows * I::bytes / 20);  // 16 MiB, or 5% of the data
   return call(label, exec, Tag::name, options, cap, [&](const Context<Exec>& context) {
     if constexpr (std::is_same_v<Tag, Auto>) context.report->strategy = Bitonic::name;  // should there be no work
     if (sizeof...(segments) == 0 ? keys.rows < 2 : (... || (segments.count == 0))) return;
@@ -79,7 +81,7 @@ Report run(const char* label, const Exec& exec, const Array<Key>& keys, const Ar
                                keys.rows,
                                keys.row_stride,
                                payload.row_stride,
-                               Order<typename I::Key>::template of<Key>()};
+                               KeyOrder<typename I::Key>::template of<Key>()};
       run_sort(tag, context, records, segments...);
     }
   });

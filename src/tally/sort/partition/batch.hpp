@@ -1,20 +1,20 @@
-// The state of one round of partitioning, shared by its kernels, and how it is laid out in the arena.
+// The state of one round of partitioning, which its kernels share, and its layout in the arena.
 //
-// A *task* is a range of keys to divide into *buckets*. It is cut into *slots* of one *block* of keys each,
-// and the slots of all tasks are numbered through. Each team takes an equal run of slots; the part of that run
-// within one task is a *stripe*.
+// A *task* is a range of keys to divide into buckets. It is cut into *slots* that hold one block of keys each, and the
+// slots of all tasks are numbered through. Each team takes an equal run of slots; the part of that run within one task
+// is a *stripe*. The keys of a stripe and bucket that fill no block are its *leftovers*.
 #pragma once
 
 #include <cstdint>
 
-#include "tally/sort/arena.hpp"
+#include "tally/core/arena.hpp"
 #include "tally/sort/records.hpp"
 
 namespace tally::detail::sorting {
 
 using Slot = std::uint32_t;
 inline constexpr Slot no_slot = ~Slot{0};
-/// In place of a target: the slot holds nothing that has to move; a walker has taken charge of its block.
+/// In place of a target, `vacant` says that the slot holds nothing to move, and `claimed` that a mover has its block.
 inline constexpr Slot vacant = no_slot, claimed = no_slot - 1;
 
 struct Task {
@@ -29,17 +29,17 @@ struct Stripe {
 };
 
 /// What one stripe holds of one bucket.
-struct Holding {
-  std::uint32_t blocks, loose;  ///< full blocks, and keys left in the buffer
+struct Count {
+  std::uint32_t blocks, leftover;  ///< full blocks, and keys left in the buffer
 };
 
-/// A bucket's keys will lie as: `head` loose keys, `placed` blocks from `first_slot` on, the other loose keys.
+/// A bucket's keys will lie as: `head` leftovers, `placed` blocks from `first_slot` on, and the other leftovers.
 struct Bucket {
   Size begin;
   Slot first_slot, placed;
-  Slot parked;  ///< where its block lies for which it has no slot, or no_slot
-  std::uint32_t head, loose;
-  bool all_equal;
+  Slot overflow;  ///< where its overflow block lies (one for which it has no whole slot), or no_slot
+  std::uint32_t head, leftover;
+  bool all_equal;  ///< an equality bucket, which needs no more sorting
 };
 
 struct Geometry {
@@ -52,25 +52,25 @@ struct Geometry {
   [[nodiscard]] KOKKOS_FUNCTION Slot slots_per_team() const { return divide_up(slots, teams); }
   [[nodiscard]] KOKKOS_FUNCTION Size all_buckets() const { return Size{tasks} << bucket_bits; }
   /// A stripe's id is its team's number plus its task's, which leaves some ids unused.
-  [[nodiscard]] KOKKOS_FUNCTION Size all_holdings() const { return Size{teams + tasks - 1} << bucket_bits; }
+  [[nodiscard]] KOKKOS_FUNCTION Size stripe_buckets() const { return Size{teams + tasks - 1} << bucket_bits; }
 };
 
 /// All that does not depend on the width of the keys.
-struct Ledger : Geometry {
-  Task* task;            ///< with one more, whose first_slot is `slots`
-  Slot* written;         ///< by stripe: the blocks at its front
-  Holding* held;         ///< by stripe and bucket
-  Holding* held_before;  ///< the same, summed over the task's earlier stripes
-  Bucket* bucket;        ///< by task and bucket
-  Interval* unsorted;    ///< by task and bucket: its keys, or nothing where all are equal
-  Slot* target;          ///< by slot: its block's bucket; once routed, the slot where its block belongs
+struct Metadata : Geometry {
+  Task* task;          ///< with one more, whose first_slot is `slots`
+  Slot* written;       ///< by stripe: the blocks at its front
+  Count* counts;       ///< by stripe and bucket
+  Count* offsets;      ///< the exclusive scan of those over the task's stripes
+  Bucket* bucket;      ///< by task and bucket
+  Interval* unsorted;  ///< by task and bucket: its keys, or nothing where all are equal
+  Slot* target;        ///< by slot: its block's bucket; once routed, the slot where its block belongs
 
-  Ledger(const Geometry& geometry, Interval* result, Arena& arena)
+  Metadata(const Geometry& geometry, Interval* result, Arena& arena)
       : Geometry(geometry),
         task(arena.take<Task>(tasks + 1)),
         written(arena.take<Slot>(teams + tasks)),
-        held(arena.take<Holding>(all_holdings())),
-        held_before(arena.take<Holding>(all_holdings())),
+        counts(arena.take<Count>(stripe_buckets())),
+        offsets(arena.take<Count>(stripe_buckets())),
         bucket(arena.take<Bucket>(all_buckets())),
         unsorted(result),
         target(arena.take<Slot>(slots)) {}
@@ -111,23 +111,23 @@ struct Ledger : Geometry {
 };
 
 template <class I>
-struct Batch : Ledger {
+struct Batch : Metadata {
   Records<I> records;
-  typename I::Key* floor;  ///< by task and bucket: the lowest code that belongs in it
-  Store<I> loose;          ///< by stripe and bucket: a block's room for the keys that filled no block
-  Store<I> park;           ///< by task and bucket: room for the block that has no slot
+  typename I::Key* splitters;  ///< by task and bucket: the lowest code that belongs in it
+  Buffer<I> leftover;          ///< by stripe and bucket: a block's room for the keys that filled no block
+  Buffer<I> overflow_blocks;   ///< by task and bucket: room for the overflow block
 
   Batch(const Geometry& geometry, const Records<I>& all, Interval* result, Arena& arena)
-      : Ledger(geometry, result, arena),
+      : Metadata(geometry, result, arena),
         records(all),
-        floor(arena.take<typename I::Key>(all_buckets())),
-        loose(take_blocks(arena, all_holdings())),
-        park(take_blocks(arena, all_buckets())) {}
+        splitters(arena.take<typename I::Key>(all_buckets())),
+        leftover(take_blocks(arena, stripe_buckets())),
+        overflow_blocks(take_blocks(arena, all_buckets())) {}
 
  private:
-  Store<I> take_blocks(Arena& arena, Size blocks) const {
-    std::byte* memory = arena.take<std::byte>(Store<I>::bytes(blocks << block_bits));
-    return memory ? Store<I>::at(memory, blocks << block_bits) : Store<I>{};
+  Buffer<I> take_blocks(Arena& arena, Size blocks) const {
+    std::byte* memory = arena.take<std::byte>(Buffer<I>::bytes(blocks << block_bits));
+    return memory ? Buffer<I>::at(memory, blocks << block_bits) : Buffer<I>{};
   }
 };
 

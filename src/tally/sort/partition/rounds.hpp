@@ -1,10 +1,11 @@
-// Partitions long ranges, as many at once as the arena has room for, until every piece can be finished.
+// The recursion of the sample sort, breadth first: each round partitions the long ranges, in batches as large as the
+// arena has room for, and passes the short buckets to the base case.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
-#include "tally/sort/partition/loose.hpp"
+#include "tally/sort/partition/cleanup.hpp"
 #include "tally/sort/partition/permute.hpp"
 #include "tally/sort/partition/route.hpp"
 #include "tally/sort/partition/sample.hpp"
@@ -12,13 +13,13 @@
 
 namespace tally::detail::sorting {
 
-template <class Exec, class I, class Classifier, class Finisher>
+template <class Exec, class I, class Classifier, class BaseCase>
 class Rounds {
  public:
   Rounds(const Context<Exec>& context, const Records<I>& records)
-      : context_(context), records_(records), classifier_(context), finisher_(context, records) {}
+      : context_(context), records_(records), classifier_(context), base_case_(context, records) {}
 
-  [[nodiscard]] const Finisher& finisher() const { return finisher_; }
+  [[nodiscard]] const BaseCase& base_case() const { return base_case_; }
 
   /// The least memory that sorts ranges of up to `longest` keys.
   [[nodiscard]] Size least_bytes(Size longest) const {
@@ -27,11 +28,12 @@ class Rounds {
 
   /// The memory beyond which sorting this many keys gets no faster.
   [[nodiscard]] Size ample_bytes(Size keys) const {
-    constexpr Size many_tasks = Size{128} << 20;  // a batch of this much bookkeeping fills any device
+    constexpr Size many_tasks = Size{128} << 20;  // a batch of this much metadata fills any device
     const int bucket_bits = classifier_.most_bucket_bits();
     const Size buffers = Size{classifier_.teams()} * I::bytes << (bucket_bits + block_bits), data = keys * I::bytes;
+    // The targets take under 1/32 of the data, and a batch of short tasks takes a few times one task's buffers.
     const Size partitioning = std::min(data / 32, many_tasks) + std::min(4 * buffers, data);
-    return least_bytes(keys) + std::max(partitioning, finisher_.bytes(1 << bucket_bits));
+    return least_bytes(keys) + std::max(partitioning, base_case_.bytes(1 << bucket_bits));
   }
 
   void sort(std::vector<Interval> pending, const Arena& arena) const {
@@ -43,7 +45,7 @@ class Rounds {
         Arena room = arena;
         auto* const buckets = room.take<Interval>(geometry.all_buckets());
         partition(geometry, &pending[done], buckets, room);
-        finisher_.finish(Ranges::of(buckets, geometry.all_buckets()), room, rest);
+        base_case_.sort(Ranges::of(buckets, geometry.all_buckets()), room, rest);
         done += geometry.tasks;
       }
       pending = std::move(rest);
@@ -53,23 +55,25 @@ class Rounds {
  private:
   static constexpr int block_bits = Classifier::block_bits;
   static constexpr int fewest_bucket_bits = 2;  // a frequent key needs a bucket between two others
+  static constexpr int most_spare_bits = 2;  // a task with over four times the buckets it needs waits for another batch
 
   static Slot slots_in(Size keys) { return static_cast<Slot>(divide_up(keys, Size{1} << block_bits)); }
 
   [[nodiscard]] Size bytes(const Geometry& geometry) const {
     Arena arena;
     auto* const buckets = arena.take<Interval>(geometry.all_buckets());
-    const Size finishing = arena.used + finisher_.bytes(geometry.all_buckets());
+    const Size base_case = arena.used + base_case_.bytes(geometry.all_buckets());
     const Batch<I> batch(geometry, records_, buckets, arena);
-    return std::max(arena.used, finishing);
+    return std::max(arena.used, base_case);
   }
 
-  /// Takes the fewest rounds whose average bucket is within two thirds of a finisher's reach, and divides the work
-  /// evenly among them. It aims lower than it must, because short buckets are cheaper to finish.
+  /// Takes the fewest rounds whose average bucket is within two thirds of the base case's limit, and divides the work
+  /// evenly among them.
   [[nodiscard]] int bucket_bits_for(Size keys) const {
+    constexpr Size headroom = 12;  // it aims at 1/12 of that limit, because short buckets are cheaper to sort
     const int most = classifier_.most_bucket_bits();
-    const Size rounds = divide_up(bits_for(divide_up(3 * keys, 2 * finisher_.longest())), most);
-    const Size wanted = bits_for(divide_up(12 * keys, finisher_.longest()));
+    const Size rounds = divide_up(bits_for(divide_up(3 * keys, 2 * base_case_.longest())), most);
+    const Size wanted = bits_for(divide_up(headroom * keys, base_case_.longest()));
     return static_cast<int>(std::clamp<Size>(divide_up(wanted, rounds), fewest_bucket_bits, most));
   }
 
@@ -94,7 +98,7 @@ class Rounds {
     }
     for (std::size_t i = 1; i < count; ++i) {
       const int spare_bits = bucket_bits - bucket_bits_for(ranges[i].size());
-      if (spare_bits < 0 || spare_bits > 2) break;
+      if (spare_bits < 0 || spare_bits > most_spare_bits) break;
       Geometry more = geometry;
       ++more.tasks;
       more.slots += slots_in(ranges[i].size());
@@ -117,15 +121,15 @@ class Rounds {
     sample(context_, batch, ranges[0].size());
     classifier_.classify(batch);
     route(context_, batch);
-    park(context_.exec, batch);
+    save_overflow(context_.exec, batch);
     permute<block_bits>(context_, batch);
-    place_loose(context_.exec, batch);
+    clean_up(context_.exec, batch);
   }
 
   Context<Exec> context_;
   Records<I> records_;
   Classifier classifier_;
-  Finisher finisher_;
+  BaseCase base_case_;
 };
 
 }  // namespace tally::detail::sorting

@@ -3,13 +3,13 @@
 // end of a kernel is the only barrier across teams. As many rounds as there are half-tiles sort any input.
 //
 // Wins: never beyond one tile, since its work is quadratic. It is here to be read.
-// Extra memory: none; for segments, as bitonic.hpp.
+// Extra memory: none; for segments, as sort/bitonic.hpp.
 #pragma once
 
 #include <string_view>
 
-#include "tally/sort/segments.hpp"
-#include "tally/sort/tiles.hpp"
+#include "tally/sort/gpu/base_case.hpp"
+#include "tally/sort/gpu/tiles.hpp"
 
 namespace tally {
 
@@ -21,6 +21,7 @@ namespace detail {
 
 template <class Exec, class I>
 void run_sort(OddEven, Context<Exec> context, const sorting::Records<I>& records) {
+  if (context.measuring()) return;
   const int bits = sorting::tile_bits_for<I>(backend::limits(context.exec), records.size);
   sorting::run_on_tiles("tally::sort::odd_even::tiles", context, records, bits, {1, bits});
   const Size half = Size{1} << (bits - 1), halves = divide_up(records.size, half);

@@ -1,16 +1,17 @@
-// Sorts the ranges that fit in team scratch, and hands back the rest.
+// The base case on a GPU: a segmented sort of the ranges that fit in team scratch. It hands back the longer ones.
 //
-// The ranges are listed by class. A tile is divided into equal runs of 2^class places, one range to a run,
-// and the network stops at that stage: so a team sorts hundreds of ranges of three keys at once. A range of
-// hundreds of keys or more has a team to itself, which tries a counting sort first.
+// The ranges are listed by size class (ranges.hpp). A team's tile is divided into equal runs of 2^class places, one
+// range to a run, and the bitonic network stops at that stage, so one team sorts hundreds of ranges of three keys at
+// once. A range of hundreds of keys or more has a team to itself, which tries counting.hpp first. Each range belongs to
+// one team, so teams never communicate.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
-#include "tally/sort/counting.hpp"
+#include "tally/sort/gpu/counting.hpp"
+#include "tally/sort/gpu/tiles.hpp"
 #include "tally/sort/ranges.hpp"
-#include "tally/sort/tiles.hpp"
 
 namespace tally::detail::sorting {
 
@@ -21,17 +22,17 @@ struct ShortRangeKernel {
   int tile_bits;
   bool counting;  ///< only where a tile is one range
   /// Where each class begins in the list and in the league. A launch leaves out a class by giving it no teams.
-  int first_range[Census::classes + 1], first_team[Census::classes + 1];
+  int first_range[SizeClasses::classes + 1], first_team[SizeClasses::classes + 1];
 
-  template <class Team>
+  template <TeamHandle Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const int turn = team.league_size() - 1 - team.league_rank();  // the slowest classes start first
+    const int number = team.league_size() - 1 - team.league_rank();  // the slowest classes start first
     int bits = 0, first = 0, end = 0;
     TALLY_UNROLL
-    for (int c = Census::smallest_class; c < Census::classes; ++c) {
-      if (turn < first_team[c] || turn >= first_team[c + 1]) continue;
+    for (int c = SizeClasses::smallest_class; c < SizeClasses::classes; ++c) {
+      if (number < first_team[c] || number >= first_team[c + 1]) continue;
       bits = c;
-      first = first_range[c] + ((turn - first_team[c]) << (tile_bits - c));
+      first = first_range[c] + ((number - first_team[c]) << (tile_bits - c));
       end = first_range[c + 1];
     }
     if (counting) {
@@ -52,7 +53,7 @@ struct ShortRangeKernel {
     tile.fill(team, [&](int place) {
       const bool held = holds_key(place);
       const I item = records.encoded(records.get(ranges[place >> bits].begin() + (held ? place & mask : 0)));
-      return held ? item : past_the_end<I>();
+      return held ? item : sentinel<I>();
     });
     tile.sort(team, {1, bits}, holds_key);
     for (int place = team.rank(); place < tile.places; place += team.size()) {
@@ -62,38 +63,38 @@ struct ShortRangeKernel {
   }
 };
 
-/// Finishes ranges with teams. HostFinisher has the same members.
+/// HostBaseCase has the same members.
 template <class Exec, class I>
-class TeamFinisher {
+class TeamBaseCase {
  public:
-  TeamFinisher(const Context<Exec>& context, const Records<I>& records)
+  TeamBaseCase(const Context<Exec>& context, const Records<I>& records)
       : context_(context), records_(records), limits_(backend::limits(context.exec)) {
     constexpr int usual = usual_tile_bits<I>;
     largest_bits_ = tile_bits_within<I>(limits_, largest_class, sizeof(ShortRange));
     shared_bits_ = std::min(usual, largest_bits_);
-    while (scratch(shared_bits_, Census::smallest_class) > limits_.scratch) --shared_bits_;
+    while (scratch(shared_bits_, SizeClasses::smallest_class) > limits_.scratch) --shared_bits_;
   }
 
   [[nodiscard]] Size longest() const { return Size{1} << largest_bits_; }
 
-  /// The extra memory that finishes this many ranges in one go.
+  /// The extra memory that sorts this many ranges in one go.
   [[nodiscard]] Size bytes(Size ranges) const {
     const Size long_ranges = std::min(ranges, records_.size / longest());
-    return ranges * Size{sizeof(ShortRange)} + long_ranges * Size{sizeof(Interval)} + Size{sizeof(Census)} +
+    return ranges * Size{sizeof(ShortRange)} + long_ranges * Size{sizeof(Interval)} + Size{sizeof(SizeClasses)} +
            3 * Arena::alignment;
   }
 
-  /// Sorts the ranges of up to longest() keys, and appends the others to `rest`. `known` is their census, if
-  /// one was taken, and `place` is where it lies.
-  void finish(const Ranges& ranges, Arena arena, std::vector<Interval>& rest, const Census* known = nullptr,
-              Census* place = nullptr) const {
+  /// Sorts the ranges of up to longest() keys, and appends the others to `rest`. `known` is their histogram, if
+  /// one was made, and `place` is where it lies.
+  void sort(const Ranges& ranges, Arena arena, std::vector<Interval>& rest, const SizeClasses* known = nullptr,
+            SizeClasses* place = nullptr) const {
     Size at_once = std::min(ranges.count, most_at_once);
     while (at_once > 1 && bytes(at_once) > arena.available()) at_once = divide_up(at_once, 2);
-    if (known && at_once == ranges.count) return finish_counted(ranges, *known, place, arena, rest);
-    place = arena.take<Census>(1);
+    if (known && at_once == ranges.count) return sort_counted(ranges, *known, place, arena, rest);
+    place = arena.take<SizeClasses>(1);
     for (Size done = 0; done < ranges.count; done += at_once) {
       const Ranges part = ranges.part(done, at_once);
-      finish_counted(part, take_census(context_, part, records_.size, longest(), place), place, arena, rest);
+      sort_counted(part, count_size_classes(context_, part, records_.size, longest(), place), place, arena, rest);
     }
   }
 
@@ -106,20 +107,20 @@ class TeamFinisher {
     return Tile<I>::bytes(tile_bits) + (sizeof(ShortRange) << (tile_bits - smallest));
   }
 
-  void finish_counted(const Ranges& ranges, const Census& census, Census* place, Arena arena,
-                      std::vector<Interval>& rest) const {
-    const Size long_count = census.count[Census::long_class];
+  void sort_counted(const Ranges& ranges, const SizeClasses& sizes, SizeClasses* place, Arena arena,
+                    std::vector<Interval>& rest) const {
+    const Size long_count = sizes.count[SizeClasses::long_class];
     auto* const short_list = arena.take<ShortRange>(ranges.count);
     auto* const long_list = arena.take<Interval>(long_count);
-    launch_census("tally::sort::census::list", context_,
-                  {ranges, records_.size, longest(), place, short_list, long_list});
+    launch_size_classes("tally::sort::size_classes::list", context_,
+                        {ranges, records_.size, longest(), place, short_list, long_list});
     if (long_count > 0) {
       rest.resize(rest.size() + long_count);
       copy_to_host(context_.exec, &rest[rest.size() - long_count], long_list, long_count);
     }
     int bits = largest_bits_;
-    for (; bits > shared_bits_ || can_count(bits); --bits) launch(census, short_list, bits, {bits, bits + 1});
-    launch(census, short_list, shared_bits_, {Census::smallest_class, bits + 1});
+    for (; bits > shared_bits_ || can_count(bits); --bits) launch(sizes, short_list, bits, {bits, bits + 1});
+    launch(sizes, short_list, shared_bits_, {SizeClasses::smallest_class, bits + 1});
   }
 
   /// Enough threads for the counting sort too, where the tile is one range.
@@ -137,16 +138,16 @@ class TeamFinisher {
            counting_scratch(bits) <= limits_.scratch;
   }
 
-  void launch(const Census& census, const ShortRange* list, int tile_bits, Interval classes) const {
+  void launch(const SizeClasses& sizes, const ShortRange* list, int tile_bits, Interval classes) const {
     const bool counting = classes.begin == tile_bits && can_count(tile_bits);
     ShortRangeKernel<I> kernel{records_, list, tile_bits, counting, {}, {}};
-    for (int c = Census::smallest_class; c < Census::classes; ++c) {
-      const Size teams = c >= classes.begin && c < classes.end ? divide_up(census.count[c], 1 << (tile_bits - c)) : 0;
-      kernel.first_range[c + 1] = kernel.first_range[c] + static_cast<int>(census.count[c]);
+    for (int c = SizeClasses::smallest_class; c < SizeClasses::classes; ++c) {
+      const Size teams = c >= classes.begin && c < classes.end ? divide_up(sizes.count[c], 1 << (tile_bits - c)) : 0;
+      kernel.first_range[c + 1] = kernel.first_range[c] + static_cast<int>(sizes.count[c]);
       kernel.first_team[c + 1] = kernel.first_team[c] + static_cast<int>(teams);
     }
-    if (kernel.first_team[Census::classes] == 0) return;
-    const backend::Shape shape{kernel.first_team[Census::classes], team_size(tile_bits, counting),
+    if (kernel.first_team[SizeClasses::classes] == 0) return;
+    const backend::Shape shape{kernel.first_team[SizeClasses::classes], team_size(tile_bits, counting),
                                std::max(scratch(tile_bits, classes.begin), counting ? counting_scratch(tile_bits) : 0)};
     backend::launch<network_threads<I>>("tally::sort::short_ranges", context_.exec, shape, kernel);
   }
@@ -158,22 +159,23 @@ class TeamFinisher {
   int shared_bits_;   ///< the classes up to this one share a launch, and tiles of this size
 };
 
-/// The extra memory to take for finishing `count` segments: all that helps, or else all that is allowed.
-template <class Exec, class Finisher>
-Size bytes_for_segments(const Context<Exec>& context, const Finisher& finisher, Size count) {
+/// The extra memory to take for `count` segments: all that helps, or else all that is allowed.
+template <class Exec, class BaseCase>
+Size bytes_for_segments(const Context<Exec>& context, const BaseCase& base_case, Size count) {
   constexpr Size fewest_at_once = 256;  // with fewer, the launches would take all the time
-  return std::clamp(allowance(context), finisher.bytes(std::min(count, fewest_at_once)), finisher.bytes(count));
+  return std::clamp(allowance(context), base_case.bytes(std::min(count, fewest_at_once)), base_case.bytes(count));
 }
 
 /// Checks a caller's segments, sorts the short ones, and returns the long ones.
 template <class Exec, class I>
 std::vector<Interval> sort_short_segments(Context<Exec> context, const Records<I>& records, const Ranges& segments) {
-  const TeamFinisher<Exec, I> finisher(context, records);
-  auto* const place = context.template take<Census>(1);
-  const Arena arena = context.take_arena(bytes_for_segments(context, finisher, segments.count));
-  const Census census = take_census(context, segments, records.size, finisher.longest(), place);
+  const TeamBaseCase<Exec, I> base_case(context, records);
+  auto* const place = context.template take<SizeClasses>(1);
+  const Arena arena = context.take_arena(bytes_for_segments(context, base_case, segments.count));
+  if (context.measuring()) return {};
+  const SizeClasses sizes = count_size_classes(context, segments, records.size, base_case.longest(), place);
   std::vector<Interval> rest;
-  finisher.finish(segments, arena, rest, &census, place);
+  base_case.sort(segments, arena, rest, &sizes, place);
   return rest;
 }
 

@@ -64,11 +64,14 @@ void run_sort(KokkosSort, Context<Exec> context, const Array<Key>& keys, const A
   using namespace sorting;
   if constexpr (std::is_same_v<Payload, NoPayload>) {
     context.charge(kokkos_sort_bytes<Exec>(keys.rows, sizeof(Key), 0));
-    Kokkos::sort(context.exec, borrow<Exec>(keys));
+    const auto view = borrow<Exec>(keys);
+    if (!context.measuring()) Kokkos::sort(context.exec, view);
   } else {
     if (keys.rows > std::numeric_limits<int>::max()) fail<Unsupported>("kokkos sorts a payload with 32-bit indices");
     context.charge(kokkos_sort_bytes<Exec>(keys.rows, sizeof(Key), sizeof(Payload)));
-    Kokkos::Experimental::sort_by_key(context.exec, borrow<Exec>(keys), borrow<Exec>(payload));
+    const auto view = borrow<Exec>(keys);
+    const auto carried = borrow<Exec>(payload);
+    if (!context.measuring()) Kokkos::Experimental::sort_by_key(context.exec, view, carried);
   }
 }
 
@@ -77,12 +80,18 @@ void run_sort(KokkosSort, Context<Exec> context, const Array<Key>& keys, const A
               const sorting::Ranges& segments) {
   using namespace sorting;
   constexpr Size most = Size{1} << 30;  // sort_team rounds a length up to a power of two in an int
-  const KokkosSegments<Exec, Key, Payload> kernel{borrow<Exec>(keys).data(), borrow<Exec>(payload).data(), segments};
-  const Census census = take_census(context, segments, keys.rows, most, context.template take<Census>(1));
-  if (census.longest > most || segments.count > most) fail<Unsupported>("kokkos sorts segments with 32-bit indices");
-  const Kokkos::TeamPolicy<Exec> policy(context.exec, static_cast<int>(segments.count), Kokkos::AUTO);
-  context.report->team_size = policy.team_size_recommended(kernel, Kokkos::ParallelForTag{});
-  Kokkos::parallel_for("tally::sort::kokkos::segments", policy, kernel);
+  KokkosSegments<Exec, Key, Payload> kernel{borrow<Exec>(keys).data(), borrow<Exec>(payload).data(), segments};
+  auto* const place = context.template take<SizeClasses>(1);
+  if (context.measuring()) return;
+  const SizeClasses sizes = count_size_classes(context, segments, keys.rows, most, place);
+  if (sizes.longest > most) fail<Unsupported>("kokkos sorts segments with 32-bit indices");
+  constexpr Size per_launch = backend::max_launch_threads / backend::largest_team;
+  for (Size done = 0; done < segments.count; done += per_launch) {
+    kernel.segments = segments.part(done, per_launch);
+    const Kokkos::TeamPolicy<Exec> policy(context.exec, static_cast<int>(kernel.segments.count), Kokkos::AUTO);
+    context.report->team_size = policy.team_size_recommended(kernel, Kokkos::ParallelForTag{});
+    Kokkos::parallel_for("tally::sort::kokkos::segments", policy, kernel);
+  }
 }
 
 }  // namespace detail

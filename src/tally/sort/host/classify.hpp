@@ -1,33 +1,26 @@
-// Step 2 on a host: as classify.hpp, but a stripe has one thread, which needs no atomics and no barriers, and
-// gathers its keys straight in the room for the loose ones.
+// Step 2 on a host: IPS4o's local classification. As in gpu/classify.hpp, full buffers are flushed over keys already
+// read. But a stripe has one thread, which needs no atomics or barriers, and its buffers are the room for its
+// leftovers.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "tally/backend/unroll.hpp"
+#include "tally/primitives/warp.hpp"
+#include "tally/sort/host/groups.hpp"
 #include "tally/sort/partition/batch.hpp"
-#include "tally/sort/partition/finder.hpp"
-#include "tally/sort/partition/host_groups.hpp"
+#include "tally/sort/partition/splitter_index.hpp"
 
 namespace tally::detail::sorting {
 
 template <class Exec, class I>
 class HostClassifier {
   using Key = typename I::Key;
-  static constexpr int most_buckets = Finder<Key>::most_buckets;
-  static constexpr int turn = 64;  // keys whose buckets are found together, which SIMD can do
-
-  /// A team of one.
-  struct Alone {
-    static constexpr int warp_size = 1;
-    KOKKOS_FUNCTION static int rank() { return 0; }
-    KOKKOS_FUNCTION static int lane() { return 0; }
-    KOKKOS_FUNCTION static int size() { return 1; }
-    KOKKOS_FUNCTION static void barrier() {}
-    KOKKOS_FUNCTION static bool any(bool vote) { return vote; }
-  };
+  static constexpr int most_buckets = SplitterIndex<Key>::most_buckets;
+  static constexpr int tile = 64;  // keys whose buckets are found together, which SIMD can do
 
  public:
   /// Blocks of about 2 KiB: each costs a miss in the TLB, and all buffers must stay near the core.
@@ -35,7 +28,7 @@ class HostClassifier {
 
   explicit HostClassifier(const Context<Exec>& context) : exec_(context.exec) {}
 
-  [[nodiscard]] int most_bucket_bits() const { return Finder<Key>::most_bucket_bits; }
+  [[nodiscard]] int most_bucket_bits() const { return SplitterIndex<Key>::most_bucket_bits; }
   [[nodiscard]] int teams() const { return exec_.concurrency(); }
 
   void classify(const Batch<I>& batch) const {
@@ -52,7 +45,7 @@ class HostClassifier {
 
   /// Adds N items to their buffers; or none, where a buffer would fill.
   template <int N>
-  static bool put_together(const Store<I> buffers, std::uint32_t* next, const I* items, const int* buckets) {
+  static bool put_together(const Buffer<I> buffers, std::uint32_t* next, const I* items, const int* buckets) {
     std::uint32_t bucket[N], place[N], carries = 0;
     TALLY_UNROLL_8
     for (int i = 0; i < N; ++i) bucket[i] = buckets[i];
@@ -70,10 +63,10 @@ class HostClassifier {
     return true;
   }
 
-  TALLY_COLD static void write_block(const Records<I> to, const Store<I> from) {
+  TALLY_COLD static void write_block(const Records<I> to, const Buffer<I> from) {
     if (to.contiguous()) {
-      std::copy_n(from.keys, block, to.as_store().keys);
-      if constexpr (I::has_payload) std::copy_n(from.payload, block, to.as_store().payload);
+      std::memcpy(to.keys, from.keys, block * sizeof(Key));
+      if constexpr (I::has_payload) std::memcpy(to.payload, from.payload, block * sizeof(*from.payload));
     } else {
       for (Size i = 0; i < block; ++i) to.set(i, from.get(i));
     }
@@ -81,11 +74,11 @@ class HostClassifier {
 
   static void classify_stripe(const Batch<I>& batch, const Stripe& stripe) {
     const Records<I> records = batch.records.slice(stripe.keys);
-    const Size holdings = Size{stripe.id} << batch.bucket_bits;
-    const Store<I> buffers = batch.loose.from(holdings * block);
-    typename Finder<Key>::Tables tables{};
-    const Finder<Key> finder(Alone{}, tables, batch.floor + (Size{stripe.task} << batch.bucket_bits),
-                             batch.bucket_bits);
+    const Size first_count = Size{stripe.id} << batch.bucket_bits;
+    const Buffer<I> buffers = batch.leftover.from(first_count * block);
+    typename SplitterIndex<Key>::Tables tables{};
+    const SplitterIndex<Key> index(SingleLane{}, tables, batch.splitters + (Size{stripe.task} << batch.bucket_bits),
+                                   batch.bucket_bits);
     std::array<std::uint32_t, most_buckets> next, blocks{};
     for (int b = 0; b < batch.buckets(); ++b) next[b] = b * block;
 
@@ -98,20 +91,20 @@ class HostClassifier {
       write_block(records.from(written * block), buffers.from(next[b]));
       batch.target[stripe.first_slot + written++] = b;
     };
-    for (Size done = 0; done < records.size; done += turn) {
-      const int count = static_cast<int>(std::min<Size>(turn, records.size - done));
-      I items[turn];
-      Key codes[turn];
-      int buckets[turn];
+    for (Size done = 0; done < records.size; done += tile) {
+      const int count = static_cast<int>(std::min<Size>(tile, records.size - done));
+      I items[tile];
+      Key codes[tile];
+      int buckets[tile];
       records.template get_all<1>(items, done, count);
-      records.order.encode_all(items, codes);
-      finder.find(codes, buckets);
+      records.encode_all(items, codes);
+      index.find(codes, buckets);
       in_groups(count, [&]<int N>(Size first) {
         if (put_together<N>(buffers, next.data(), items + first, buckets + first)) return;
         for (Size i = first; i < first + N; ++i) put(items[i], buckets[i]);
       });
     }
-    for (int b = 0; b < batch.buckets(); ++b) batch.held[holdings + b] = {blocks[b], next[b] % block};
+    for (int b = 0; b < batch.buckets(); ++b) batch.counts[first_count + b] = {blocks[b], next[b] % block};
     batch.written[stripe.id] = static_cast<Slot>(written);
   }
 

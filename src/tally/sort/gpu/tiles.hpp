@@ -1,10 +1,11 @@
-// Runs part of the network on each tile of an array, one team to a tile.
+// Runs stages of the bitonic network on each tile of an array. One team loads a tile into scratch, sorts it there and
+// writes it back.
 #pragma once
 
 #include <algorithm>
 
 #include "tally/core/teams.hpp"
-#include "tally/sort/network.hpp"
+#include "tally/sort/gpu/network.hpp"
 
 namespace tally::detail::sorting {
 
@@ -37,7 +38,7 @@ struct TileKernel {
   int bits;
   Stages stages;
 
-  template <class Team>
+  template <TeamHandle Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Tile<I> tile(team.template scratch<std::byte>(), bits);
     const Size begin = Size{team.league_rank()} << bits;
@@ -45,7 +46,7 @@ struct TileKernel {
     const int size = static_cast<int>(mine.size);
     tile.fill(team, [&](int place) {
       const I item = mine.encoded(mine.get(place < size ? place : 0));
-      return place < size ? item : past_the_end<I>();
+      return place < size ? item : sentinel<I>();
     });
     tile.sort(team, stages, [&](int place) { return place < size; });
     for (int place = team.rank(); place < size; place += team.size()) mine.set(place, mine.decoded(tile.get(place)));

@@ -1,11 +1,12 @@
-// The bitonic network, in registers and in team scratch.
+// Batcher's bitonic sorting network, in registers and in team scratch.
 //
-// Stage s merges sorted runs into runs of 2^s. Its first step compares each place with its mirror image in
-// the run; the others compare places 2^(s-2), ..., 2, 1 apart. Every comparison leaves the smaller key in
-// the lower place and never exchanges equal keys. So the places past the end of an array can be read as the
-// largest key: nothing ever moves into them or out of them, and no padding is stored.
+// Stage s merges sorted runs into runs of 2^s. Its first step compares each place with its mirror image in the run; the
+// others compare places 2^(s-2), ..., 2, 1 apart. A thread holds 2^r items whose places differ in r neighbouring bits,
+// so it does r steps in one pass with no communication.
 //
-// A thread holds 2^r items whose places differ in r neighbouring bits, and so does r steps in one pass.
+// Invariant: every comparison leaves the smaller key in the lower place and never exchanges equal keys. The places past
+// the end of an array can therefore be read as a sentinel, the largest key: nothing moves into them or out of them, and
+// no padding is stored.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -23,7 +24,7 @@ template <class I>
 inline constexpr int network_threads = I::bytes <= 8 ? 1024 : 512;
 
 template <class I>
-KOKKOS_FORCEINLINE_FUNCTION I past_the_end() {
+KOKKOS_FORCEINLINE_FUNCTION I sentinel() {
   return {static_cast<typename I::Key>(~typename I::Key{0}), {}};
 }
 
@@ -34,6 +35,7 @@ struct Pass {
   bool mirror;  ///< whether the first of them is the stage's first
 };
 
+/// One thread's items.
 template <class I>
 struct Registers {
   static constexpr int bits = register_bits<I>, count = 1 << bits;
@@ -107,21 +109,21 @@ struct Stages {
 /// A power of two of places in team scratch, at least one thread's worth. Keys are codes.
 template <class I>
 struct Tile {
-  using Held = Registers<I>;
-  Store<I> store;
+  using Regs = Registers<I>;
+  Buffer<I> buffer;
   int places;
 
-  /// A gap after each thread's worth of places keeps a warp's accesses in different banks.
-  KOKKOS_FORCEINLINE_FUNCTION static constexpr int spread(int place) { return place + (place >> Held::bits); }
-  KOKKOS_FUNCTION static constexpr int bytes(int bits) { return Store<I>::bytes(spread(1 << bits)); }
+  /// One padding word after each thread's worth of places avoids bank conflicts.
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr int spread(int place) { return place + (place >> Regs::bits); }
+  KOKKOS_FUNCTION static constexpr int bytes(int bits) { return Buffer<I>::bytes(spread(1 << bits)); }
 
   KOKKOS_FUNCTION Tile(std::byte* scratch, int bits)
-      : store(Store<I>::at(scratch, spread(1 << bits))), places(1 << bits) {}
+      : buffer(Buffer<I>::at(scratch, spread(1 << bits))), places(1 << bits) {}
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I get(int place) const { return store.get(spread(place)); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I get(int place) const { return buffer.get(spread(place)); }
 
   /// Sets each place to item_at(place), with several loads in flight.
-  template <class Team, class ItemAt>
+  template <TeamHandle Team, class ItemAt>
   KOKKOS_FORCEINLINE_FUNCTION void fill(const Team& team, const ItemAt& item_at) const {
     constexpr int in_flight = 8;
     for (int first = team.rank(); first < places; first += in_flight * team.size()) {
@@ -130,25 +132,25 @@ struct Tile {
       for (int i = 0; i < in_flight; ++i) items[i] = item_at((first + i * team.size()) & (places - 1));
       TALLY_UNROLL
       for (int i = 0; i < in_flight; ++i) {
-        if (first + i * team.size() < places) store.set(spread(first + i * team.size()), items[i]);
+        if (first + i * team.size() < places) buffer.set(spread(first + i * team.size()), items[i]);
       }
     }
   }
 
   /// Runs the stages, with a barrier before and after. Where holds_key(place) is false, the place and the
   /// rest of its run of 2^last are past the end, and are skipped.
-  template <class Team, class HoldsKey>
+  template <TeamHandle Team, class HoldsKey>
   KOKKOS_FORCEINLINE_FUNCTION void sort(const Team& team, Stages stages, const HoldsKey& holds_key) const {
     bool within_warp = false;
     if (stages.first == 1) {
       team.barrier();
-      sweep(team, Pass{0, 0, false}, holds_key, [&](Held& held) { held.run_first_stages(stages.last); });
-      stages.first = Held::bits + 1;
+      sweep(team, Pass{0, 0, false}, holds_key, [&](Regs& regs) { regs.run_first_stages(stages.last); });
+      stages.first = Regs::bits + 1;
       within_warp = true;
     }
     for (int stage = stages.first; stage <= stages.last; ++stage) {
-      for (int steps = stage; steps > 0; steps -= Held::bits) {
-        const Pass pass = Held::next_pass(steps, stages.mirror && steps == stage);
+      for (int steps = stage; steps > 0; steps -= Regs::bits) {
+        const Pass pass = Regs::next_pass(steps, stages.mirror && steps == stage);
         // Between two passes in which each warp keeps to its own places, the other warps need not wait.
         const bool was_within_warp = within_warp;
         within_warp = (1 << pass.low) <= Team::warp_size;
@@ -157,29 +159,29 @@ struct Tile {
         } else {
           team.barrier();
         }
-        sweep(team, pass, holds_key, [&](Held& held) { held.run(pass); });
+        sweep(team, pass, holds_key, [&](Regs& regs) { regs.run(pass); });
       }
     }
     team.barrier();
   }
 
  private:
-  template <class Team, class HoldsKey, class Work>
+  template <TeamHandle Team, class HoldsKey, class Work>
   KOKKOS_FORCEINLINE_FUNCTION void sweep(const Team& team, Pass pass, const HoldsKey& holds_key,
                                          const Work& work) const {
-    for (int unit = team.rank(); unit < places >> Held::bits; unit += team.size()) {
-      const int first = Held::first_place(unit, pass);
+    for (int unit = team.rank(); unit < places >> Regs::bits; unit += team.size()) {
+      const int first = Regs::first_place(unit, pass);
       if (!holds_key(first)) continue;
-      const int lower = spread(first), upper = spread(Held::upper_place(first, pass));
-      Held held;
+      const int lower = spread(first), upper = spread(Regs::upper_place(first, pass));
+      Regs regs;
       TALLY_UNROLL
-      for (int i = 0; i < Held::count; ++i) {
-        held.items[i] = store.get((i < Held::count / 2 ? lower : upper) + spread(i << pass.low));
+      for (int i = 0; i < Regs::count; ++i) {
+        regs.items[i] = buffer.get((i < Regs::count / 2 ? lower : upper) + spread(i << pass.low));
       }
-      work(held);
+      work(regs);
       TALLY_UNROLL
-      for (int i = 0; i < Held::count; ++i) {
-        store.set((i < Held::count / 2 ? lower : upper) + spread(i << pass.low), held.items[i]);
+      for (int i = 0; i < Regs::count; ++i) {
+        buffer.set((i < Regs::count / 2 ? lower : upper) + spread(i << pass.low), regs.items[i]);
       }
     }
   }
