@@ -30,6 +30,8 @@ target_include_directories(tally INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_compile_features(tally INTERFACE cxx_std_20)
 target_compile_definitions(tally INTERFACE $<$<BOOL:${TALLY_PORTABLE}>:TALLY_PORTABLE>)
 target_link_libraries(tally INTERFACE Kokkos::kokkos)
+include(cmake/tallyHighway.cmake)
+tally_use_highway(tally)
 if(Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_CUDA_CONSTEXPR AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
   message(FATAL_ERROR "with nvcc, tally needs a Kokkos built with Kokkos_ENABLE_CUDA_CONSTEXPR=ON")
 endif()

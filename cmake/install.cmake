@@ -6,7 +6,8 @@ install(DIRECTORY src/tally TYPE INCLUDE)
 install(TARGETS tally EXPORT tally)
 install(EXPORT tally NAMESPACE tally:: FILE tallyTargets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(tallyConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
-install(FILES cmake/tallyConfig.cmake ${PROJECT_BINARY_DIR}/tallyConfigVersion.cmake DESTINATION ${package_folder})
+install(FILES cmake/tallyConfig.cmake cmake/tallyHighway.cmake ${PROJECT_BINARY_DIR}/tallyConfigVersion.cmake
+        DESTINATION ${package_folder})
 install(FILES LICENSE TYPE DOC)
 
 if(TALLY_BUILD_DRIVER)

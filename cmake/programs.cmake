@@ -31,8 +31,7 @@ tally_optional(KokkosKernels TALLY_HAVE_KOKKOS_KERNELS Kokkos::kokkoskernels)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 tally_optional(MPI TALLY_HAVE_MPI MPI::MPI_CXX)
-find_package(hwy QUIET)
-tally_optional(hwy TALLY_HAVE_HIGHWAY hwy::hwy hwy::hwy_contrib)
+tally_optional(hwy TALLY_HAVE_HIGHWAY) # tally::tally links it
 
 # Files that are compiled together share their headers and their template instances, which halves the work. Apart,
 # they keep more cores busy, which is what shortens a build for a GPU.

@@ -6,17 +6,24 @@ import pytest
 
 CMAKE = os.environ["TALLY_CMAKE"]
 BUILD = os.environ["TALLY_BUILD"]
+CACHE = Path(BUILD) / "CMakeCache.txt"
+NO_HIGHWAY = "-DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON"
 GENERATOR = ["-G", "Ninja"] if shutil.which("ninja") else []
 
 
 @pytest.fixture
 def consume(run, checkout):
-    def consume(option):
+    def consume(*options):
         # Nothing but Kokkos may be needed.
         hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("yaml-cpp", "fmt", "KokkosKernels", "MPI")]
-        run(CMAKE, "-S", checkout / "tests/project/consumer", "-B", "build", option, *GENERATOR, *hidden)
+        run(CMAKE, "-S", checkout / "tests/project/consumer", "-B", "build", *options, *GENERATOR, *hidden)
         run(CMAKE, "--build", "build")
-        assert run("build/consumer").stdout.split()[-1] == "1"
+        sort, first_key, total = run("build/consumer").stdout.split()[-3:]
+        assert (first_key, total) == ("1", "1")
+        if NO_HIGHWAY in options:
+            assert sort == "std::sort"
+        elif os.environ["TALLY_REQUIRE_ALL"] == "1" and "TALLY_PORTABLE:BOOL=ON" not in CACHE.read_text():
+            assert sort == "vqsort"
 
     return consume
 
@@ -36,7 +43,7 @@ def test_a_clone_from_a_git_url(run, consume, checkout):
     if not (checkout / ".git").exists():
         pytest.skip("these sources are not a git checkout")
     run("git", "clone", "--quiet", checkout.as_uri(), "clone")
-    consume(f"-DTALLY_SOURCE={Path('clone').resolve()}")
+    consume(f"-DTALLY_SOURCE={Path('clone').resolve()}", NO_HIGHWAY)
 
 
 def test_the_archive_runs_where_it_is_unpacked(run, checkout):

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <tally/backend/vector_sort.hpp>
 #include <tally/reduce/reduce.hpp>
 
 int main(int argc, char** argv) try {
@@ -7,6 +8,9 @@ int main(int argc, char** argv) try {
   Kokkos::deep_copy(values, 0.1);
   double total = 0;
   tally::reduce(Kokkos::DefaultExecutionSpace{}, values, total, tally::Exact{});
+  int keys[] = {2, 1};
+  tally::backend::VectorSort{}(keys, 2);
+  std::printf("%s %d\n", tally::backend::VectorSort::available ? "vqsort" : "std::sort", keys[0]);
   std::printf("%.17g\n", total);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
