@@ -74,7 +74,7 @@ TEST_P(Scatter, FromAFunctorThatDiverges) {
 TEST_P(Scatter, Exactly) {
   check(1, true,
         [&](auto indices, auto values, auto out) { tally::scatter_add(exec, indices, values, out, tally::Exact{}); });
-  expect_launched({"tally::scatter::exact::survey", "tally::scatter::cached"});
+  expect_launched({"tally::scatter::exact::exponents", "tally::scatter::cached"});
 }
 
 TEST_P(Scatter, Maximum) {

@@ -89,6 +89,13 @@ using Wide = std::conditional_t<rounds<Op, T>, double, T>;
 template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, Bits<T>, T>;
 
+/// For a term that a functor gives, and the output's type.
+template <class Term, class T>
+KOKKOS_FORCEINLINE_FUNCTION constexpr void require_no_truncation() {
+  static_assert(!std::is_floating_point_v<std::remove_cvref_t<Term>> || std::is_floating_point_v<T>,
+                "tally: a functor gives a floating-point term to an integer output; convert it explicitly");
+}
+
 template <class Op, class T>
 constexpr void require_summable() {
   static_assert(std::is_same_v<Op, Sum> || std::is_same_v<Op, Min> || std::is_same_v<Op, Max>,

@@ -1,4 +1,4 @@
-// A sum with no rounding: a fixed-point number wide enough for every finite T, in 32-bit digits.
+// A superaccumulator (Kulisch accumulator): a fixed-point number wide enough for every finite T, in 32-bit digits.
 //
 // Each digit sits in a 64-bit word, so 2^30 terms can be added before a carry is needed, and two sums
 // merge word by word. Integer addition is associative, so no order of adds and merges changes the result.

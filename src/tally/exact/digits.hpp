@@ -1,9 +1,10 @@
-// Floating-point terms as integers that any kernel can add, in any order, with no carries.
+// Error-free splitting: floating-point terms as fixed-point integers that any kernel can add, in any order, with no
+// carries. The idea is that of pre-rounding in reproducible summation, but no low bits are dropped.
 //
-// The exponents that a Survey found are cut into planes, from the top down. A term gives each plane one
-// signed digit, narrow enough that all the terms' digits add up inside 64 bits. Ordinary float data fits
-// the top plane almost always, and double data the top two; the planes below cost nothing until a term
-// reaches them. Infinities and NaN are counted in two planes of their own.
+// The terms' ExponentRange is cut into *planes*, slices of bit positions, from the top down. A term gives each plane
+// one signed digit, narrow enough that all the terms' digits add up inside 64 bits. Ordinary float data fits the top
+// plane almost always, and double data the top two; the planes below cost nothing until a term reaches them.
+// Infinities and NaN are counted in two planes of their own.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -15,7 +16,7 @@
 #include "tally/core/array.hpp"
 #include "tally/exact/accumulator.hpp"
 #include "tally/exact/expansion.hpp"
-#include "tally/exact/survey.hpp"
+#include "tally/exact/exponent_range.hpp"
 
 namespace tally::detail {
 
@@ -24,13 +25,16 @@ class Digits {
  public:
   using Word = std::int64_t;
 
-  explicit Digits(const Survey<T>& survey)
-      : top_(survey.top()),
+  /// The most planes of any data, for up to 2^48 terms, which leave 14 bits for a digit.
+  static constexpr int max_planes = (Format<T>::highest_bit - Format<T>::lowest_bit) / 14 + 1 + 2;
+
+  explicit Digits(const ExponentRange<T>& range)
+      : top_(range.top()),
         width_(std::min(widest, 62 - static_cast<int>(std::bit_width(
-                                         static_cast<std::uint64_t>(std::max<Size>(survey.terms, 1) - 1))))),
-        finite_planes_(survey.has_finite_nonzero() ? static_cast<int>(divide_up(top_ - survey.bottom(), width_)) : 0),
-        non_finite_(survey.has_non_finite()),
-        zero_(survey.terms < 0 ? 1 : 0) {
+                                         static_cast<std::uint64_t>(std::max<Size>(range.terms, 1) - 1))))),
+        finite_planes_(range.has_finite_nonzero() ? static_cast<int>(divide_up(top_ - range.bottom(), width_)) : 0),
+        non_finite_(range.has_non_finite()),
+        zero_(range.terms < 0 ? 1 : 0) {
     require_strict_arithmetic<T>();
   }
 
@@ -46,7 +50,7 @@ class Digits {
     TALLY_UNROLL
     for (int j = 0; j < N; ++j) rest[j] = terms[j];
     // If a functor's term ends in a product, the compiler may fuse that into the next addition, unrounded. Adding a
-    // zero that it cannot see through takes the fusion, and gives the rounded term either way. Only arrays come in
+    // zero that it cannot include through takes the fusion, and gives the rounded term either way. Only arrays come in
     // long blocks.
     if constexpr (N < long_block && sizeof(T) == 8) {
       TALLY_UNROLL
@@ -71,10 +75,10 @@ class Digits {
         const T other_infinity = from_bits<T>(Format<T>::infinity | (plane == finite_planes_ ? Format<T>::sign : 0));
         fill_digits([&](int j) { return !is_finite(terms[j]) && terms[j] != other_infinity ? 1 : 0; });
       } else if (sizeof(T) == 8 && bit > Format<double>::highest_bit - 54) {
-        fill_digits([&](int j) { return take_huge(rest[j], bit); });
+        fill_digits([&](int j) { return extract_huge(rest[j], bit); });
       } else {
         const double constant = 1.5 * power_of_two(bit + 52);
-        fill_digits([&](int j) { return take(rest[j], constant); });
+        fill_digits([&](int j) { return extract(rest[j], constant); });
       }
       if (warp.any(some_digit != 0)) put(plane, digits);
       if (plane < finite_planes_ && !warp.any(some_rest << 1 != 0)) plane = finite_planes_ - 1;
@@ -112,30 +116,30 @@ class Digits {
     const bool simple = out.columns == 1 && out.row_stride == 1 && !non_finite_;
     for (; simple && first + block <= rows.end; first += block) {
       double sum[block];
-      std::uint64_t doubts[block];
+      std::uint64_t inexact[block];
       for (int j = 0; j < block; ++j) {
         sum[j] = 0;
-        doubts[j] = 0;
+        inexact[j] = 0;
       }
       T* start = out.data + first;
       for (int plane = finite_planes_ - 1; plane >= 0; --plane) {
         const Word* word = words + plane * out.rows + first;
         const double unit = power_of_two(lowest_bit(plane));
-        constexpr double constant = 0x1.8p52;  // converts integers below 2^51, as take() does in reverse
+        constexpr double constant = 0x1.8p52;  // converts integers below 2^51, as extract() does in reverse
         for (int j = 0; j < block; ++j) {
           const double term = (from_bits<double>(to_bits(constant) + word[j]) - constant) * unit;
-          doubts[j] |= (static_cast<std::uint64_t>(word[j]) + (std::uint64_t{1} << 51)) >> 52;
-          doubts[j] |= to_bits(two_sum(sum[j], term)) << 1;
+          inexact[j] |= (static_cast<std::uint64_t>(word[j]) + (std::uint64_t{1} << 51)) >> 52;
+          inexact[j] |= to_bits(two_sum(sum[j], term)) << 1;
         }
       }
-      std::uint64_t any_doubt = 0;
+      std::uint64_t any_inexact = 0;
       for (int j = 0; j < block; ++j) {
         const double error = two_sum(sum[j], start[j]);
-        doubts[j] |= to_bits(sizeof(T) == 4 ? error : error - error) << 1;  // a double may round here, if finite
-        any_doubt |= doubts[j];
+        inexact[j] |= to_bits(sizeof(T) == 4 ? error : error - error) << 1;  // a double may round here, if finite
+        any_inexact |= inexact[j];
       }
-      for (int j = 0; j < block && any_doubt != 0; ++j) {
-        if (doubts[j] != 0) sum[j] = round(start[j], words + first + j, out.rows);
+      for (int j = 0; j < block && any_inexact != 0; ++j) {
+        if (inexact[j] != 0) sum[j] = round(start[j], words + first + j, out.rows);
       }
       for (int j = 0; j < block; ++j) start[j] = static_cast<T>(sum[j]);
     }
@@ -151,7 +155,7 @@ class Digits {
   }
 
  private:
-  static constexpr int widest = 50;  // the rounding constant in take() leaves 51 bits
+  static constexpr int widest = 50;  // the rounding constant in extract() leaves 51 bits
   static constexpr int long_block = 64;
 
   int top_, width_, finite_planes_;
@@ -165,7 +169,7 @@ class Digits {
 
   /// Moves a multiple of 2^bit out of `rest` and returns it, losing nothing. Added to the constant
   /// 1.5 * 2^(bit + 52), a number is rounded to such a multiple, which the low bits then count.
-  KOKKOS_FORCEINLINE_FUNCTION static Word take(double& rest, double constant) {
+  KOKKOS_FORCEINLINE_FUNCTION static Word extract(double& rest, double constant) {
     TALLY_STRICT_FP
     const double shifted = rest + constant;
     rest -= shifted - constant;
@@ -173,7 +177,7 @@ class Digits {
   }
 
   /// The same where that constant would overflow.
-  KOKKOS_FORCEINLINE_FUNCTION static Word take_huge(double& rest, int bit) {
+  KOKKOS_FORCEINLINE_FUNCTION static Word extract_huge(double& rest, int bit) {
     TALLY_STRICT_FP
     const auto digit = static_cast<Word>(rest * power_of_two(-bit));
     rest -= static_cast<double>(digit) * power_of_two(bit);

@@ -1,4 +1,4 @@
-// The fast path of an exact sum: two doubles that hold about 106 bits, and say what they could not hold.
+// The fast path of an exact sum: a floating-point expansion of two doubles, which reports any bit that it loses.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -17,7 +17,7 @@ constexpr void require_strict_arithmetic() {
       "tally: Exact needs IEEE arithmetic; compile this file without -ffast-math, -Ofast or any of their parts");
 }
 
-/// Adds `term` to `sum` and returns the rounding error, exactly (Knuth). It is NaN after an overflow.
+/// Adds `term` to `sum` and returns the rounding error, exactly (Knuth's TwoSum). It is NaN after an overflow.
 KOKKOS_FORCEINLINE_FUNCTION double two_sum(double& sum, double term) {
   TALLY_STRICT_FP
   const double before = sum;
@@ -60,7 +60,10 @@ struct Expansion {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T value() const {
     TALLY_STRICT_FP
     require_strict_arithmetic<T>();
-    if (std::is_same_v<T, double> || low == 0) return static_cast<T>(high + low);
+    if (std::is_same_v<T, double> || low == 0) {
+      const Bits<T> bits = to_bits(static_cast<T>(high + low));
+      return from_bits<T>(bits == Format<T>::sign ? 0 : bits);  // +0, even where the compiler ignores a zero's sign
+    }
     // Rounding to odd first keeps the second rounding, to float, from seeing a tie that is not there.
     double sum = high;
     const double error = two_sum(sum, low);

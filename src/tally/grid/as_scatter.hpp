@@ -2,12 +2,12 @@
 // place, so these are the strategies of scatter/, with the same costs and the same extra memory.
 #pragma once
 
+#include "tally/baselines/scatter/racy.hpp"
+#include "tally/baselines/scatter/scatter_view.hpp"
+#include "tally/baselines/scatter/team_scratch.hpp"
 #include "tally/grid/terms.hpp"
 #include "tally/scatter/atomic.hpp"
 #include "tally/scatter/exact.hpp"
-#include "tally/scatter/racy.hpp"
-#include "tally/scatter/scatter_view.hpp"
-#include "tally/scatter/team_scratch.hpp"
 
 namespace tally::detail {
 
@@ -37,9 +37,9 @@ struct GridSource {
     }
   }
 
-  /// Finding a point's place takes divisions, which the points of a batch share while they stay on one line.
+  /// Finding a point's coordinates takes divisions, which the points of a batch share while they stay on one line.
   template <int N, class Sink>
-  KOKKOS_FORCEINLINE_FUNCTION void visit_batch(Interval items, int apart, Sink& sink) const {
+  KOKKOS_FORCEINLINE_FUNCTION void visit_batch(Interval items, int stride, Sink& sink) const {
     Size bins[Terms::components][N];
     Value values[Terms::components][N];
     Line line{{}, 0, grid.last().extent};
@@ -50,8 +50,8 @@ struct GridSource {
         bins[c][j] = bin;
         values[c++][j] = value;
       };
-      if (const Size i = items.begin + j * apart; i < items.end) {
-        line.index += apart;
+      if (const Size i = items.begin + j * stride; i < items.end) {
+        line.index += stride;
         if (line.index >= grid.last().extent) line = line_of(i);
         put(line, line.index, keep);
       } else {
@@ -73,7 +73,7 @@ struct GridSource {
     Size number = i / grid.last().extent;
     Line line{{}, 0, i - number * grid.last().extent};
     TALLY_UNROLL
-    for (int a = most_axes - 2; a >= 0; --a) {
+    for (int a = max_axes - 2; a >= 0; --a) {
       if (number == 0) break;
       const Axis& axis = grid.axes[a];
       const Size rest = number < axis.extent ? 0 : number / axis.extent, index = number - rest * axis.extent;
@@ -93,7 +93,7 @@ struct GridSource {
   }
 };
 
-template <class Op, class Strategy, class Exec, class Terms, class T>
+template <ReductionOp Op, class Strategy, class Exec, class Terms, class T>
 void run_grid(Strategy strategy, Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out) {
   if constexpr (std::is_same_v<Strategy, Exact> && !rounds<Op, T>) {
     run_grid<Op>(Auto{}, context, grid, terms, out);  // nothing rounds, so any order is exact

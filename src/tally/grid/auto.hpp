@@ -1,14 +1,14 @@
-// auto: the tuned path, with no atomics: tuned_teams.hpp on a GPU and tuned_host.hpp on a host. Extra
+// auto: the tuned path, with no atomics: gpu/tiled.hpp on a GPU and host/blocked.hpp on a host. Extra
 // memory: where the outputs are too few to keep the device busy, a copy of them in double for each team or
 // thread that shares them, as far as the cap allows. A functor is called once for each point.
 #pragma once
 
-#include "tally/grid/tuned_host.hpp"
-#include "tally/grid/tuned_teams.hpp"
+#include "tally/grid/gpu/tiled.hpp"
+#include "tally/grid/host/blocked.hpp"
 
 namespace tally::detail {
 
-template <class Op, class Exec, class Terms, class T>
+template <ReductionOp Op, class Exec, class Terms, class T>
 void run_grid(Auto, Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out) {
   if constexpr (on_host<Exec>) {
     accumulate_on_host<Op>(context, grid, terms, out);

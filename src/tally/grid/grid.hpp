@@ -5,11 +5,11 @@
 #include <array>
 #include <concepts>
 
+#include "tally/baselines/grid/team_reduce.hpp"
 #include "tally/core/call.hpp"
+#include "tally/grid/arguments.hpp"
 #include "tally/grid/as_scatter.hpp"
 #include "tally/grid/auto.hpp"
-#include "tally/grid/layout.hpp"
-#include "tally/grid/team_reduce.hpp"
 #include "tally/primitives/all_reduce.hpp"
 
 namespace tally {
@@ -66,7 +66,7 @@ template <class Op, class Exec, class T>
     const Exec& exec, std::string_view strategy, bool exact, const Options& options, const GridCall<T>& arguments,
     std::type_identity_t<Callback<void(const Context<Exec>&, const Grid&, const Array<T>&)>> add) {
   const bool stored = !arguments.stored.empty();
-  Axis all[most_axes];
+  Axis all[max_axes];
   for (std::size_t a = 0; a < arguments.dims.size(); ++a) all[a] = {arguments.dims[a].length, static_cast<Size>(a)};
   std::copy(arguments.stored.begin(), arguments.stored.end(), all);
   const std::span axes(all, std::max(arguments.dims.size(), arguments.stored.size()));
@@ -83,15 +83,13 @@ template <class Op, class Exec, class T>
       if (staged) flat.data = context.template take<T>(flat.rows);
     });
     if (flat.rows == 0) return;
-    if (staged) {
-      repack(exec, arguments.out, layout, flat.data, false);
-    } else {
-      flat.row_stride = layout.spacing();
-    }
+    const bool repacks = staged && !context.measuring();
+    if (repacks) repack(exec, arguments.out, layout, flat.data, false);
+    if (!staged) flat.row_stride = layout.spacing();
     const Grid grid = make_grid(axes, kept, stored, staged ? layout.packed() : layout, flat.row_stride);
     add_over_ranks<Op>(context, exact, grid.points(), flat,
                        [&](const Context<Exec>& local, const Array<T>& target) { add(local, grid, target); });
-    if (staged) repack(exec, arguments.out, layout, flat.data, true);
+    if (repacks) repack(exec, arguments.out, layout, flat.data, true);
   });
 }
 
@@ -118,12 +116,12 @@ Report accumulate(const Exec& exec, const Extent (&dims)[Rank], Keep keep, const
   using T = typename Out::value_type;
   require_accessible<Exec, Out>();
   require_summable<Op, T>();
-  static_assert(Rank <= most_axes, "tally: a grid has at most five axes");
+  static_assert(Rank <= max_axes, "tally: a grid has at most five axes");
   if constexpr (Kokkos::is_view_v<Terms>) {
     require_accessible<Exec, Terms>();
     static_assert(std::is_same_v<typename Terms::non_const_value_type, T>,
                   "tally: values and output must have the same type");
-    static_assert((Terms::rank() == Rank || Terms::rank() == Rank + 1) && Terms::rank() <= most_axes,
+    static_assert((Terms::rank() == Rank || Terms::rank() == Rank + 1) && Terms::rank() <= max_axes,
                   "tally: the View must have the grid's axes, and at most one more for components");
     std::array<Axis, Terms::rank()> axes;
     for (std::size_t a = 0; a < axes.size(); ++a)

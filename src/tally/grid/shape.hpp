@@ -9,7 +9,7 @@
 namespace tally::detail {
 
 /// Four, and one for an array's components.
-inline constexpr int most_axes = 5;
+inline constexpr int max_axes = 5;
 
 struct Axis {
   Size extent = 1;
@@ -18,10 +18,10 @@ struct Axis {
 };
 
 struct Grid {
-  Axis axes[most_axes];     ///< outermost first, after any that are unused
+  Axis axes[max_axes];      ///< outermost first, after any that are unused
   Size component_step = 0;  ///< in the output, for a functor with several results
 
-  [[nodiscard]] KOKKOS_FUNCTION const Axis& last() const { return axes[most_axes - 1]; }
+  [[nodiscard]] KOKKOS_FUNCTION const Axis& last() const { return axes[max_axes - 1]; }
   [[nodiscard]] Size points() const {
     Size points = 1;
     for (const Axis& axis : axes) points *= axis.extent;
@@ -29,18 +29,18 @@ struct Grid {
   }
 };
 
-/// The kept axes or the summed ones: an inner axis to loop along, and the others numbered as one.
+/// A loop nest over the kept axes or the summed ones: an inner axis to loop along, and the others numbered as one.
 struct Nest {
   Axis inner;
-  Axis outer[most_axes - 1];  ///< innermost first
+  Axis outer[max_axes - 1];  ///< innermost first
   int outer_axes = 0;
   Size outer_size = 1;
 
   [[gnu::noinline]] Nest(const Grid& grid, bool kept) {
     bool has_inner = false;
-    for (int a = most_axes - 1; a >= 0; --a) {
+    for (int a = max_axes - 1; a >= 0; --a) {
       const Axis& axis = grid.axes[a];
-      if ((axis.out_step != 0) != kept || (axis.extent == 1 && a < most_axes - 1)) continue;
+      if ((axis.out_step != 0) != kept || (axis.extent == 1 && a < max_axes - 1)) continue;
       (has_inner ? outer[outer_axes++] : inner) = axis;
       outer_size *= has_inner ? axis.extent : 1;
       has_inner = true;
@@ -54,7 +54,7 @@ struct Nest {
   KOKKOS_FORCEINLINE_FUNCTION Size enter(typename Terms::Point& point, Size number) const {
     Size offset = 0;
     TALLY_UNROLL
-    for (int a = 0; a < most_axes - 1; ++a) {
+    for (int a = 0; a < max_axes - 1; ++a) {
       if (a >= outer_axes) break;
       const Size rest = a + 1 < outer_axes ? number / outer[a].extent : 0, index = number - rest * outer[a].extent;
       point = Terms::template moved<false>(point, outer[a].step, index);

@@ -65,8 +65,10 @@ struct FunctorTerms {
   KOKKOS_FORCEINLINE_FUNCTION Components<T, components> operator()(const Point& point) const {
     const Result result = call_at(functor, point.item, Arguments{});
     if constexpr (std::is_arithmetic_v<Result>) {
+      require_no_truncation<Result, T>();
       return {{static_cast<T>(result)}};
     } else {
+      require_no_truncation<decltype(result[0]), T>();
       Components<T, components> terms;
       for (int c = 0; c < components; ++c) terms[c] = static_cast<T>(result[c]);
       return terms;

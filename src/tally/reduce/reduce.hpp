@@ -4,15 +4,15 @@
 #include <Kokkos_Core.hpp>
 #include <type_traits>
 
+#include "tally/baselines/reduce/atomic.hpp"
+#include "tally/baselines/reduce/parallel_reduce.hpp"
+#include "tally/baselines/reduce/serial.hpp"
+#include "tally/baselines/reduce/team_atomic.hpp"
+#include "tally/baselines/reduce/team_tree.hpp"
 #include "tally/core/call.hpp"
 #include "tally/primitives/all_reduce.hpp"
-#include "tally/reduce/atomic.hpp"
 #include "tally/reduce/auto.hpp"
 #include "tally/reduce/exact.hpp"
-#include "tally/reduce/parallel_reduce.hpp"
-#include "tally/reduce/serial.hpp"
-#include "tally/reduce/team_atomic.hpp"
-#include "tally/reduce/team_tree.hpp"
 
 namespace tally {
 namespace detail {
@@ -68,7 +68,9 @@ Report reduce(const Exec& exec, const Values& values, Result&& result, Strategy 
       }
     });
     detail::reduce_over_ranks<Op>(strategy, context, terms, place);
-    if constexpr (!Kokkos::is_view_v<Place>) detail::copy_to_host(exec, &result, place, 1);
+    if constexpr (!Kokkos::is_view_v<Place>) {
+      if (!context.measuring()) detail::copy_to_host(exec, &result, place, 1);
+    }
   });
 }
 

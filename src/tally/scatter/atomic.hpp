@@ -1,5 +1,5 @@
-// atomic: one Kokkos atomic for each update. Hard to beat on a GPU when updates rarely meet, and hundreds
-// of times slower when they do. No extra memory. A functor is called once for each item.
+// atomic: one Kokkos atomic for each update. It is hard to beat on a GPU at low contention, and hundreds of times
+// slower at high contention. No extra memory. A functor is called once for each item.
 #pragma once
 
 #include "tally/scatter/sources.hpp"
@@ -7,7 +7,7 @@
 
 namespace tally::detail {
 
-template <class Target>
+template <UpdateTarget Target>
 struct AtomicUpdates {
   Target target;
 
@@ -22,12 +22,12 @@ struct AtomicUpdates {
   }
 };
 
-template <class Exec, class Source, class Target>
+template <class Exec, UpdateSource Source, UpdateTarget Target>
 void scatter_atomically(const Context<Exec>& context, const Source& source, const Target& target) {
-  for_updates("tally::scatter::atomic", context.exec, source, AtomicUpdates<Target>{target});
+  for_updates("tally::scatter::atomic", context, source, AtomicUpdates<Target>{target});
 }
 
-template <class Op, class Exec, class Source, class T>
+template <ReductionOp Op, class Exec, UpdateSource Source, class T>
 void run_scatter(Atomic, Context<Exec> context, const Source& source, Array<T> out) {
   scatter_atomically(context, source, PlainTarget<Op, T>{out});
 }

@@ -9,7 +9,7 @@
 #include "tally/core/fill.hpp"
 #include "tally/primitives/all_reduce.hpp"
 #include "tally/scatter/auto.hpp"
-#include "tally/scatter/survey.hpp"
+#include "tally/scatter/exponent_pass.hpp"
 
 namespace tally::detail {
 
@@ -34,40 +34,48 @@ void round_planes(const Exec& exec, Digits<T> digits, const std::int64_t* words,
   }
 }
 
-/// Gives every rank the same survey, and so the same planes. Returns the least of the ranks' budgets.
+/// Gives every rank the same range, and so the same planes. Returns the least of the ranks' budgets.
 template <class T>
-Size agree(const Ranks& ranks, Survey<T>& survey, Size budget) {
-  Size largest[] = {survey.largest, survey.largest_finite, -Size{survey.smallest_nonzero}, -budget};
+Size agree(const Ranks& ranks, ExponentRange<T>& range, Size budget) {
+  Size largest[] = {range.largest, range.largest_finite, -Size{range.smallest_nonzero}, -budget};
   ranks.merge(largest, std::size(largest), Ranks::Merge::max_64);
-  ranks.merge(&survey.terms, 1, Ranks::Merge::sum_64);
-  survey.largest = static_cast<std::uint32_t>(largest[0]);
-  survey.largest_finite = static_cast<std::uint32_t>(largest[1]);
-  survey.smallest_nonzero = static_cast<std::uint32_t>(-largest[2]);
+  ranks.merge(&range.terms, 1, Ranks::Merge::sum_64);
+  range.largest = static_cast<std::uint32_t>(largest[0]);
+  range.largest_finite = static_cast<std::uint32_t>(largest[1]);
+  range.smallest_nonzero = static_cast<std::uint32_t>(-largest[2]);
   return -largest[3];
 }
 
 /// The two callbacks are the passes over the updates.
 template <class Exec, class T>
 [[gnu::noinline]] void sum_in_planes(
-    Context<Exec> context, Array<T> out, std::type_identity_t<Callback<Survey<T>()>> look,
+    Context<Exec> context, Array<T> out, std::type_identity_t<Callback<ExponentRange<T>()>> find_range,
     std::type_identity_t<Callback<void(const Context<Exec>&, const DigitTarget<T>&)>> add) {
-  Survey<T> survey;
-  together(context.ranks, out.size(), [&] { survey = look(); });
-  // The host's tuned paths want a little memory of their own.
-  Size budget = (context.available() - (on_host<Exec> ? context.available() / 8 : 0)) / sizeof(std::int64_t);
-  if (!on_host<Exec>) budget = std::min(budget, most_cached_words);
-  if (context.ranks) budget = agree(*context.ranks, survey, budget);
-  const Digits<T> digits(survey);
+  ExponentRange<T> range;
+  together(context.ranks, out, [&] { range = find_range(); });
+  constexpr Size host_reserve = 8;  // the host's tuned paths get one part in this many, for their own copies
+  Size budget = (context.available() - (on_host<Exec> ? context.available() / host_reserve : 0)) / sizeof(std::int64_t);
+  if (!on_host<Exec>) budget = std::min(budget, max_cached_words);
+  if (context.ranks) budget = agree(*context.ranks, range, budget);
+  const Digits<T> digits(range);
   const Size row_words = Size{out.columns} * digits.planes();
   const Size affordable = row_words == 0 ? out.rows : std::max<Size>(budget / row_words, 1);
   const Size rows = divide_up(out.rows, divide_up(out.rows, affordable));
+  if (context.measuring()) {
+    // Ordinary data gets its planes and the reserve beside them. Any other takes more passes, of a row at the least.
+    const Size planes = rows * row_words, reserve = on_host<Exec> ? divide_up(planes, host_reserve - 1) : 0;
+    const Size words = std::max(planes + reserve, Size{out.columns} * Digits<T>::max_planes);
+    Context<Exec>(context).template take<std::byte>(std::min(words * sizeof(std::int64_t), context.available()));
+    context.template take<std::int64_t>(planes);
+    return add(context, {packed<std::int64_t>(nullptr, rows, out.columns), 0, digits});
+  }
 
   for (Size first = 0; first < out.rows; first += rows) {
     Array<T> part = out;
     part.data = &out(first);
     part.rows = std::min(rows, out.rows - first);
     std::int64_t* words = nullptr;
-    together(context.ranks, out.size(), [&] {
+    together(context.ranks, out, [&] {
       Context<Exec> pass = context;
       words = pass.template take<std::int64_t>(rows * row_words);
       const DigitTarget<T> target{packed(words, part.rows, out.columns), first, digits};
@@ -79,11 +87,11 @@ template <class Exec, class T>
   }
 }
 
-template <class Op, class Exec, class Source, class T>
+template <ReductionOp Op, class Exec, UpdateSource Source, class T>
 void run_scatter(Exact, Context<Exec> context, const Source& source, Array<T> out) {
   if constexpr (rounds<Op, T>) {
     sum_in_planes(
-        context, out, [&] { return take_survey(context, source); },
+        context, out, [&] { return find_exponents(context, source); },
         [&](const Context<Exec>& pass, const DigitTarget<T>& target) {
           if (source.size() > 0) scatter_best(pass, source, target);
         });

@@ -5,18 +5,14 @@
 #include <concepts>
 #include <cstdint>
 
+#include "tally/baselines/scatter/racy.hpp"
+#include "tally/baselines/scatter/scatter_view.hpp"
+#include "tally/baselines/scatter/serial.hpp"
+#include "tally/baselines/scatter/team_scratch.hpp"
 #include "tally/core/call.hpp"
 #include "tally/scatter/arguments.hpp"
-#include "tally/scatter/atomic.hpp"
 #include "tally/scatter/auto.hpp"
-#include "tally/scatter/cached.hpp"
 #include "tally/scatter/exact.hpp"
-#include "tally/scatter/owner.hpp"
-#include "tally/scatter/private_bins.hpp"
-#include "tally/scatter/racy.hpp"
-#include "tally/scatter/scatter_view.hpp"
-#include "tally/scatter/serial.hpp"
-#include "tally/scatter/team_scratch.hpp"
 
 namespace tally {
 namespace detail {
@@ -44,7 +40,7 @@ void check(const EmitSource<Emit, T>& source, const Array<T>& out) {
   if (source.size() < 0) fail("tally::scatter: the count is ", source.size(), "; it must be 0 or more");
 }
 
-template <class Source>
+template <UpdateSource Source>
 std::size_t input_bytes(const Source& source) {
   if constexpr (is_array_source<Source>) {
     return source.indices.bytes() + source.values.bytes();
@@ -53,7 +49,7 @@ std::size_t input_bytes(const Source& source) {
   }
 }
 
-template <class Op, class Exec, class Source, class T>
+template <class Op, class Exec, UpdateSource Source, class T>
 [[gnu::noinline]] Report call_scatter(const Exec& exec, std::string_view strategy, bool exact, const Options& options,
                                       const Source& source, const Array<T>& out, AddTo<Exec, T> add) {
   const std::size_t cap = default_cap(input_bytes(source) + out.bytes());

@@ -1,13 +1,22 @@
-// Where updates come from. A source has size() items, and visit(item, sink) calls
-// sink(bin, component, value) for each update of that item. Bins are not yet checked.
+// Where the updates of a scatter come from: two arrays, or a functor.
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <concepts>
 
 #include "tally/core/array.hpp"
 #include "tally/core/host.hpp"
 
 namespace tally::detail {
+
+/// A source has size() items. visit(item, sink) calls sink(bin, component, value) for each update of an item, or of
+/// an Interval of items. The bins are not yet checked.
+template <class Source>
+concept UpdateSource = requires(const Source& source, void (&sink)(Size, int, typename Source::Value)) {
+  { source.size() } -> std::same_as<Size>;
+  source.visit(Size{}, sink);
+  source.visit(Interval{}, sink);
+};
 
 /// An index array and a value array.
 template <class Index, class T>
@@ -44,10 +53,10 @@ inline constexpr bool is_array_source = false;
 template <class Index, class T>
 inline constexpr bool is_array_source<ArraySource<Index, T>> = true;
 
-/// Such a source also has visit_batch<N>(items, apart, sink). That takes N items, this far apart from the first on,
+/// Such a source also has visit_batch<N>(items, stride, sink). That takes N items, `stride` apart from the first on,
 /// and calls sink(Size (&bins)[N], Value (&)[N]) for each of their updates. Past the end, it adds 0 to bin -1.
 template <class Source>
-concept BatchedSource = Source::in_batches;
+concept BatchedSource = UpdateSource<Source> && Source::in_batches;
 
 /// A user's functor: emit(i, sink) calls sink(bin, value), with one value for each component.
 template <class Emit, class T>
@@ -63,8 +72,9 @@ struct EmitSource {
   KOKKOS_FORCEINLINE_FUNCTION void visit(Size i, Sink& sink) const {
     auto user_sink = [&](auto bin, auto... value) {
       static_assert(std::is_integral_v<decltype(bin)> && sizeof...(value) > 0, "tally: call sink(bin, value...)");
-      if (static_cast<int>(sizeof...(value)) > components) {
-        Kokkos::abort("tally: sink was given more values than the output has components");
+      (require_no_truncation<decltype(value), T>(), ...);
+      if (static_cast<int>(sizeof...(value)) != components) {
+        Kokkos::abort("tally: sink must be given one value for each component of the output");
       }
       int c = 0;
       (sink(static_cast<Size>(bin), c++, static_cast<T>(value)), ...);
@@ -78,7 +88,7 @@ struct EmitSource {
   }
 };
 
-template <class Source, class Kernel>
+template <UpdateSource Source, class Kernel>
 struct ForItem {
   Source source;
   Kernel kernel;
@@ -90,8 +100,10 @@ struct ForItem {
 
 /// Runs kernel(visit) in parallel, where visit(sink) feeds the sink some items: one on a GPU, and a
 /// thread's whole share on a host.
-template <class Exec, class Source, class Kernel>
-void for_updates(const char* label, const Exec& exec, const Source& source, const Kernel& kernel) {
+template <class Exec, UpdateSource Source, class Kernel>
+void for_updates(const char* label, const Context<Exec>& context, const Source& source, const Kernel& kernel) {
+  if (context.measuring()) return;
+  const Exec& exec = context.exec;
   if constexpr (on_host<Exec>) {
     const int threads = exec.concurrency();
     run_tasks(label, exec, threads, [&](int thread) {

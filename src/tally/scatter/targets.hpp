@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <concepts>
 
 #include "tally/core/array.hpp"
 #include "tally/core/operations.hpp"
@@ -10,27 +11,36 @@
 
 namespace tally::detail {
 
-template <class Operation, class T>
+/// A target is an array `out` of Words that combine by Op, or several planes of that shape, each out.size() past the
+/// one before. split(terms, warp, put) turns N terms into words and calls put(plane, Word (&)[N]); `splits` says
+/// that there may be several planes, whose words may be zero.
+template <class Target>
+concept UpdateTarget = ReductionOp<typename Target::Op> && requires(const Target& target) {
+  { target.out } -> std::convertible_to<Array<typename Target::Word>>;
+  { target.row(Size{}) } -> std::same_as<Size>;  // of `out`, for a bin; it may be out of range
+  { target.span() } -> std::same_as<Size>;       // the words from the first plane's first to the last plane's last
+  { target.planes() } -> std::same_as<int>;
+  { Target::splits } -> std::convertible_to<bool>;
+};
+
+template <ReductionOp Operation, class T>
 struct PlainTarget {
   using Op = Operation;
   using Word = T;
   static constexpr bool splits = false;
   Array<T> out;
 
-  /// The row of `out` for a bin. It may be out of range.
   [[nodiscard]] KOKKOS_FUNCTION Size row(Size bin) const { return bin; }
   [[nodiscard]] KOKKOS_FUNCTION Size span() const { return out.span(); }
-
   [[nodiscard]] KOKKOS_FUNCTION int planes() const { return 1; }
 
-  /// Calls put(plane, Word (&)[N]) with the terms as words. A plane lies out.size() past the one before.
   template <int N, WarpHandle Warp, class Put>
   KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Warp&, const Put& put) const {
     put(0, terms);
   }
 };
 
-/// The bins from `first_bin` on. `out` is the top plane, and the others follow it in memory.
+/// The integer planes of an exact sum, for the bins from `first_bin` on. `out` is the most significant plane.
 template <class T>
 struct DigitTarget {
   using Op = Sum;
@@ -51,7 +61,7 @@ struct DigitTarget {
 };
 
 /// Calls put(offset, word) for each word of one update, unless its bin is out of range.
-template <class Target, class T, class Put>
+template <UpdateTarget Target, class T, class Put>
 KOKKOS_FORCEINLINE_FUNCTION void place_update(const Target& target, Size bin, int component, T value, const Put& put) {
   const Size row = target.row(bin);
   if (!target.out.has_row(row)) return;

@@ -1,0 +1,95 @@
+// spmv: a scatter is the product of a sparse matrix of ones, with a row for each bin, and the values. The plan
+// builds that matrix, and Kokkos Kernels multiplies. A baseline; sums only. Extra memory: an index and a value
+// for each update, and 4 bytes for each bin. Needs Kokkos Kernels, so plan.hpp leaves it out.
+#pragma once
+
+#include <KokkosSparse_CrsMatrix.hpp>
+#include <KokkosSparse_spmv.hpp>
+#include <memory>
+
+#include "tally/backend/config.hpp"
+#include "tally/core/copy.hpp"
+#include "tally/core/fill.hpp"
+#include "tally/plan/runs.hpp"
+
+namespace tally {
+
+struct Spmv {
+  static constexpr std::string_view name = "spmv";
+};
+
+namespace detail {
+
+/// Where each bin's updates start in Runs::order, for bins 0 to `bins`.
+template <class Exec>
+void expand_starts(const Exec& exec, Runs runs, Size bins, int* starts) {
+  Kokkos::parallel_for(
+      "tally::plan::spmv::rows", Range<Exec>(exec, 0, bins + 1), KOKKOS_LAMBDA(Size bin) {
+        Size low = 0;
+        for (Size high = runs.count; low < high;) {
+          const Size middle = (low + high) / 2;
+          if (runs.bins[middle] < bin) {
+            low = middle + 1;
+          } else {
+            high = middle;
+          }
+        }
+        starts[bin] = static_cast<int>(runs.starts[low]);
+      });
+}
+
+template <class T, class Exec>
+class SpmvPlan final : public PlanBase<T, Exec> {
+  using Word = Wrapping<T>;
+  using Device = typename Exec::device_type;
+  using Matrix = KokkosSparse::CrsMatrix<Word, int, Device, Kokkos::MemoryUnmanaged, int>;
+  template <class U>
+  using Column = Kokkos::View<U*, Kokkos::LayoutStride, Device, Kokkos::MemoryUnmanaged>;
+
+ public:
+  SpmvPlan(Context<Exec> context, const AnyIndices& indices) {
+    require_countable<int>(Spmv::name, indices);
+    const Runs runs = find_runs(context, indices);
+    int* starts = context.template take<int>(indices.bins + 1);
+    expand_starts(context.exec, runs, indices.bins, starts);
+    int entries = 0;
+    copy_to_host(context.exec, &entries, starts + indices.bins, 1);
+    Word* ones = context.template take<Word>(entries);
+    fill("tally::plan::spmv::ones", context.exec, ones, entries, Word{1});
+    matrix_ =
+        Matrix("tally::plan::spmv", static_cast<int>(indices.bins), static_cast<int>(indices.count), entries,
+               typename Matrix::values_type(ones, entries), typename Matrix::row_map_type(starts, indices.bins + 1),
+               typename Matrix::index_type(reinterpret_cast<int*>(runs.order), entries));
+  }
+
+  void apply(const Exec& exec, Array<const T> values, Array<T> out) const override {
+    for (int c = 0; c < out.columns; ++c) {
+      const Column<const Word> x(reinterpret_cast<const Word*>(&values(0, c)),
+                                 Kokkos::LayoutStride(values.rows, values.row_stride));
+      const Column<Word> y(reinterpret_cast<Word*>(&out(0, c)), Kokkos::LayoutStride(out.rows, out.row_stride));
+      if (backend::is_serial<Exec> && (values.row_stride != 1 || out.row_stride != 1)) {
+        // Kokkos Kernels' usual kernel for Serial ignores strides.
+        KokkosSparse::SPMVHandle<Exec, Matrix, Column<const Word>, Column<Word>> merging(
+            KokkosSparse::SPMV_NATIVE_MERGE_PATH);
+        KokkosSparse::spmv(exec, &merging, "N", Word{1}, matrix_, x, Word{1}, y);
+      } else {
+        KokkosSparse::spmv(exec, "N", Word{1}, matrix_, x, Word{1}, y);
+      }
+    }
+  }
+
+ private:
+  Matrix matrix_;
+};
+
+template <class Op, class T, class Exec>
+std::unique_ptr<PlanBase<T, Exec>> make_plan(Spmv, const Context<Exec>& context, const AnyIndices& indices) {
+  if constexpr (is_sum<Op>) {
+    return std::make_unique<SpmvPlan<T, Exec>>(context, indices);
+  } else {
+    fail<Unsupported>("spmv only sums");
+  }
+}
+
+}  // namespace detail
+}  // namespace tally

@@ -1,0 +1,183 @@
+// The serial inner loop of `private_bins` and `owner`: one host thread adds into bins that no other thread touches.
+//
+// Updates are taken in blocks, and a cheap test of each block's indices chooses its loop. A block of one bin is a SIMD
+// reduction, a block of runs is reduced eight updates at a time, and any other is a plain loop, with software
+// prefetching where the bins are larger than the cache. Every loop is right for any indices.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "tally/backend/memory.hpp"
+#include "tally/core/host.hpp"
+#include "tally/primitives/thread_reduce.hpp"
+#include "tally/scatter/host/heavy_bins.hpp"
+#include "tally/scatter/sources.hpp"
+#include "tally/scatter/targets.hpp"
+
+namespace tally::detail {
+
+/// Long enough to pay for classifying it, short enough that its digits stay in L1.
+inline constexpr int host_block = 256;
+
+/// About one core's L2: bins beyond this are worth prefetching.
+inline constexpr std::size_t private_cache_bytes = 512 << 10;
+
+template <UpdateTarget Target>
+class HostAdder {
+  using Op = typename Target::Op;
+  using Word = typename Target::Word;
+
+ public:
+  explicit HostAdder(const Target& target) : target_(target) {}
+
+  template <UpdateSource Source>
+  [[gnu::noinline, gnu::flatten]] void add(const Source& source, Interval items) {
+    for (Size begin = items.begin; begin < items.end; begin += host_block) {
+      const int count = static_cast<int>(std::min<Size>(host_block, items.end - begin));
+      add_block(source, begin, count);
+      if constexpr (rounds<Op, Word> && sizeof(Word) == 4) spot_check(source, begin, count);
+    }
+  }
+
+  /// The bins are complete only after this.
+  void finish() { heavy_.restore(); }
+
+ private:
+  Target target_;
+  HeavyBins heavy_;
+  std::uint32_t random_ = 1;
+
+  template <UpdateSource Source>
+  void spot_check(const Source& source, Size begin, int count) {
+    auto sink = [&](Size bin, int c, Word term) {
+      if (target_.out.has_row(bin)) heavy_.check(target_.out(bin, c), term);
+    };
+    random_ = random_ * 1664525 + 1013904223;  // a linear congruential generator
+    source.visit(begin + (Size{random_} * count >> 32), sink);
+  }
+
+  template <UpdateSource Source>
+  void add_one_by_one(const Source& source, Interval items) const {
+    auto sink = [target = target_](Size bin, int c, typename Source::Value value) {
+      place_update(target, bin, c, value, [&](Size offset, Word word) { update<Op>(target.out.data[offset], word); });
+    };
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): stores to the bins cannot alias a copy
+    const Source local = source;
+    local.visit(items, sink);
+  }
+
+  template <UpdateSource Source>
+  void add_block(const Source& source, Size begin, int count) const {
+    add_one_by_one(source, {begin, begin + count});
+  }
+
+  template <class Index, class T>
+  void add_block(const ArraySource<Index, T>& source, Size begin, int count) const {
+    if (count < host_block || source.indices.row_stride != 1) return add_one_by_one(source, {begin, begin + count});
+    const Size later = begin + 3 * host_block <= source.size() ? begin + 2 * host_block : begin;
+    for (int c = 0; c < source.values.columns; ++c) {
+      const Block<Index, T> block{&source.indices(begin), &source.indices(later), &source.values(later),
+                                  later > begin && target_.out.size() * sizeof(Word) > private_cache_bytes};
+      const T* values = &source.values(begin, c);
+      T gathered[host_block];
+      if (source.values.row_stride != 1) {
+        for (int j = 0; j < host_block; ++j) gathered[j] = values[j * source.values.row_stride];
+        values = gathered;
+      }
+      target_.split(*reinterpret_cast<const T(*)[host_block]>(values), SingleLane{}, [&](int plane, const Word* words) {
+        Word* out = target_.out.data + plane * target_.out.size() + target_.out.offset(0, c);
+        with_stride(target_.out.row_stride, [&](auto stride) { add_words(block, words, out, stride, plane > 0); });
+      });
+    }
+  }
+
+  template <class Index, class T>
+  struct Block {
+    const Index* bins;
+    const Index* later_bins;  ///< inputs to prefetch meanwhile
+    const T* later_values;
+    bool prefetch_bins;  ///< they are larger than the cache, and the next block exists to look ahead into
+  };
+
+  /// `lower` marks a plane below the top one, where most words may be zero.
+  template <class Index, class T, class Stride>
+  void add_words(const Block<Index, T> block, const Word* words, Word* out, Stride stride, bool lower) const {
+    constexpr int group = 8;  // one AVX2 register of 32-bit indices
+    constexpr int sparse_zeros =
+        host_block * 7 / 8;  // with more zeros than this, a branch that skips them is predicted
+    const Target target = target_;
+    const Index* bins = block.bins;
+    const auto put = [&](Index bin, Word word) {
+      const Size row = target.row(static_cast<Size>(bin));
+      if (target.out.has_row(row)) [[likely]] {
+        update<Op>(out[row * stride], word);
+      }
+    };
+    const auto put_group = [&](int first) {
+      Index own[group];  // all read before the first store, which might alias them
+      unrolled<group>([&](int j) { own[j] = bins[first + j]; });
+      unrolled<group>([&](int j) { put(own[j], words[first + j]); });
+    };
+    const auto for_groups = [&](const auto& body) {
+      for (int first = 0; first < host_block; first += group) {
+        backend::prefetch(block.later_bins + first);
+        backend::prefetch(block.later_values + first);
+        body(first);
+      }
+    };
+    const auto all_equal = [&](int first, int count) {
+      Index differences = 0;
+      for (int j = first; j < first + count; ++j) differences |= bins[j] ^ bins[first];
+      return differences == 0;
+    };
+
+    if (bins[0] == bins[host_block - 1] && all_equal(0, host_block)) {
+      for_groups([](int) {});
+      put(bins[0], static_cast<Word>(fold<Op, Word>(0, host_block, [&](Size j) { return words[j]; })));
+    } else if (lower && std::count(words, words + host_block, Word{0}) > sparse_zeros) {
+      for (int j = 0; j < host_block; ++j) {
+        if (words[j] != 0) put(bins[j], words[j]);
+      }
+    } else if (has_runs(bins)) {
+      for_groups([&](int first) {
+        if (!all_equal(first, group)) return put_group(first);
+        const Word* w = words + first;
+        put(bins[first], Op::combine(Op::combine(Op::combine(w[0], w[4]), Op::combine(w[1], w[5])),
+                                     Op::combine(Op::combine(w[2], w[6]), Op::combine(w[3], w[7]))));
+      });
+    } else if (block.prefetch_bins && !is_sweep(bins)) {
+      constexpr int ahead = 48;  // covers the latency of memory at one update every few cycles
+      const auto base = reinterpret_cast<std::uintptr_t>(out);  // an integer, since the row may be out of range
+      for_groups([&](int first) {
+        unrolled<group>([&](int j) {
+          const auto row = static_cast<std::uintptr_t>(target.row(static_cast<Size>(bins[first + j + ahead])));
+          backend::prefetch(base + row * stride * sizeof(Word));
+        });
+        put_group(first);
+      });
+    } else {
+      for_groups(put_group);
+    }
+  }
+
+  /// Judged from the start of the block.
+  template <class Index>
+  static bool has_runs(const Index* bins) {
+    constexpr int looked_at = 32;
+    constexpr int min_equal = 28;  // runs then average eight updates, so that whole groups are often equal
+    int equal = 0;
+    for (int j = 0; j < looked_at; ++j) equal += bins[j] == bins[j + 1] ? 1 : 0;
+    return equal >= min_equal;
+  }
+
+  /// Whether the block moves steadily through nearby bins, which the hardware prefetches by itself.
+  template <class Index>
+  static bool is_sweep(const Index* bins) {
+    constexpr int max_advance = 4 * host_block;  // in half a block; sparser accesses skip whole cache lines
+    const auto near = [&](int a, int b) { return Bits<Index>(bins[b]) - Bits<Index>(bins[a]) - 1 < max_advance; };
+    return near(0, host_block / 2) && near(host_block / 2, host_block - 1);
+  }
+};
+
+}  // namespace tally::detail
