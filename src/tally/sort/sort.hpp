@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "tally/baselines/sort_kokkos.hpp"
-#include "tally/baselines/sort_odd_even.hpp"
-#include "tally/baselines/sort_racy.hpp"
+#include "tally/baselines/sort/kokkos_sort.hpp"
+#include "tally/baselines/sort/odd_even.hpp"
+#include "tally/baselines/sort/racy.hpp"
 #include "tally/core/array.hpp"
 #include "tally/core/call.hpp"
 #include "tally/sort/auto.hpp"

@@ -1,6 +1,6 @@
 // The odd-even sort as it is often first written, and WRONG: one kernel, a thread to each pair of keys, and
 // no barrier between the rounds. Neighbours drift into different rounds and exchange the same key at once,
-// so that one key is written twice and another is lost. sort_odd_even.hpp is the cure.
+// so that one key is written twice and another is lost. odd_even.hpp is the cure.
 //
 // Wins: never. It runs only when named, to show the fault.
 // Extra memory: none.
