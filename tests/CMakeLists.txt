@@ -31,6 +31,7 @@ if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
   add_subdirectory(emulator)
 endif()
 
+add_subdirectory(release)
 add_subdirectory(front)
 add_subdirectory(fuzz)
 add_subdirectory(cli)
