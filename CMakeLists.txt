@@ -1,10 +1,16 @@
 # With a minimum of 3.25, the FindCUDAToolkit of CMake 3.25.1 (Debian 12) fails on a CUDA that has no nvToolsExt.
 cmake_minimum_required(VERSION 3.24...3.25)
-project(tally VERSION 1.0.0 LANGUAGES CXX DESCRIPTION "Reductions, scatter-add and in-place sorts for Kokkos")
+
+file(STRINGS src/tally/version.hpp version REGEX "^#define TALLY_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/tally/version.hpp)
+project(tally VERSION ${version} LANGUAGES CXX DESCRIPTION "Reductions, scatter-add and in-place sorts for Kokkos")
 
 option(TALLY_BUILD_DRIVER "Build the tally program" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_BUILD_BENCHMARKS "Build the peer benchmarks" OFF)
+option(TALLY_INSTALL "Give cmake --install tally's files" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_PORTABLE "Use the portable twin of every vendor intrinsic" OFF)
 option(TALLY_NATIVE "Tune tally's own programs for this machine's processor" OFF)
 option(TALLY_WERROR "Treat warnings in tally's own programs as errors" OFF)
@@ -50,4 +56,6 @@ if(TALLY_BUILD_DRIVER)
   endif()
 endif()
 
-include(cmake/install.cmake)
+if(TALLY_INSTALL)
+  include(cmake/install.cmake)
+endif()

@@ -7,3 +7,4 @@
 #include "tally/reduce/reduce.hpp"
 #include "tally/scatter/scatter.hpp"
 #include "tally/sort/sort.hpp"
+#include "tally/version.hpp"
