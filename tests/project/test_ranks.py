@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -44,3 +45,27 @@ def test_a_failure_on_one_rank_ends_all_with_one_message(run):
     done = run(MPIEXEC, "-n", "3", "sh", "-c", "exec tally run deck${PMIX_RANK:-$PMI_RANK}.yaml", status=2)
     assert done.stderr.count("tally: ") == 1
     assert "deck1.yaml" in done.stderr
+
+
+def test_processes_that_are_meant_to_run_apart(run):
+    Path("deck.yaml").write_text("{kind: reduce, size: 100}")
+    run(MPIEXEC, "-n", "2", "sh", "-c", "TALLY_ALONE=1 exec tally run deck.yaml --json $$.json")
+    assert [json.loads(file.read_text())["environment"]["ranks"] for file in Path().glob("*.json")] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "variable",
+    ["PMI_ID=1", "PMI_SIZE=2", "MPI_LOCALRANKID=1", "MPI_LOCALNRANKS=2", "MV2_COMM_WORLD_LOCAL_RANK=3"],
+)
+def test_a_rank_that_cannot_find_the_others_writes_nothing(run, variable):
+    """As under the launcher of another MPI, which sets its variables but does not answer this one."""
+    Path("deck.yaml").write_text("{kind: reduce, size: 100}")
+    done = run("env", variable, "tally", "run", "deck.yaml", "--json", "out.json", status=3)
+    assert f"{variable} says that this is one of several ranks" in done.stderr
+    assert not Path("out.json").exists()
+
+
+@pytest.mark.parametrize("variable", ["PMI_ID=0", "SLURM_STEP_NUM_TASKS=1"])
+def test_a_launch_of_one_process_runs(results, variable):
+    Path("deck.yaml").write_text("{kind: reduce, size: 100}")
+    assert [row["status"] for row in results("deck.yaml", launcher=["env", variable])] == ["pass"]

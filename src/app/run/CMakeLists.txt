@@ -1,5 +1,6 @@
 # The stage that needs Kokkos.
-add_library(tally_run STATIC allocations.cpp checksum.cpp device.cpp engine.cpp host_threads.cpp machine.cpp trial.cpp)
+add_library(tally_run STATIC allocations.cpp checksum.cpp device.cpp engine.cpp host_threads.cpp launcher.cpp machine.cpp
+                             trial.cpp)
 if(MPI_FOUND)
   target_sources(tally_run PRIVATE world_mpi.cpp)
 else()
@@ -9,8 +10,7 @@ target_link_libraries(tally_run PUBLIC tally_front tally_runtime PRIVATE tally_f
 if(Kokkos_ENABLE_CUDA)
   target_compile_definitions(tally_run PRIVATE FMT_USE_CONSTEXPR=1) # fmt 9 turns it off for nvcc, but relies on it
 endif()
-target_compile_definitions(tally_run PRIVATE TALLY_VERSION="${PROJECT_VERSION}"
-                                             TALLY_COMPILER="${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}")
+target_compile_definitions(tally_run PRIVATE TALLY_COMPILER="${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}")
 
 add_subdirectory(sums)
 add_subdirectory(sort)

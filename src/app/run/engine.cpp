@@ -9,11 +9,13 @@
 #include <thread>
 
 #include "app/run/device.hpp"
+#include "app/run/launcher.hpp"
 #include "app/run/machine.hpp"
 #include "app/run/sort/experiment.hpp"
 #include "app/run/sums/experiment.hpp"
 #include "app/run/trial.hpp"
 #include "app/run/world.hpp"
+#include "tally/version.hpp"
 
 namespace tally::app {
 
@@ -22,7 +24,15 @@ struct Engine::State {
 };
 
 Engine::Engine(int& argc, char** argv) : state_(std::make_unique<State>()) {
-  world::start(argc, argv);
+  const std::optional<Launch> launch = find_launch();
+  if (launch) world::start(argc, argv);
+  if (launch && launch->processes > 1 && world::size() == 1) {
+    world::stop();
+    throw std::runtime_error(fmt::format(
+        "{} says that this is one of several ranks, but {}, so each would run alone and write the same files; "
+        "set TALLY_ALONE=1 if they are meant to run apart",
+        launch->evidence, world::why_alone()));
+  }
   setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);  // its advice on binding threads would open every run
   Kokkos::initialize(argc, argv);
 }
@@ -41,7 +51,11 @@ const Catalog& Engine::catalog() {
   return all;
 }
 
-std::string_view Engine::version() { return TALLY_VERSION; }
+std::string_view Engine::version() {
+  static const std::string text =
+      fmt::format("{}.{}.{}", TALLY_VERSION_MAJOR, TALLY_VERSION_MINOR, TALLY_VERSION_PATCH);
+  return text;
+}
 
 const Environment& Engine::environment() {
   if (state_->environment) return *state_->environment;

@@ -13,9 +13,12 @@ class Ranks;
 
 namespace tally::app::world {
 
+/// Starting MPI takes a good part of a second, so a run without a launcher leaves this out.
 void start(int& argc, char** argv);
 void stop();
 [[noreturn]] void abort(int status);
+/// Why a process that a launcher started among others would find itself the only rank.
+const char* why_alone();
 
 int rank();
 int size();

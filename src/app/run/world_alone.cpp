@@ -9,6 +9,8 @@ void start(int&, char**) {}
 void stop() {}
 void abort(int status) { std::_Exit(status); }
 
+const char* why_alone() { return "this build has no MPI"; }
+
 int rank() { return 0; }
 int size() { return 1; }
 int size_on_this_host() { return 1; }

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <optional>
 #include <vector>
@@ -16,16 +14,9 @@ struct State {
   int rank = 0, size = 1, size_on_this_host = 1;
 } self;
 
-/// Starting MPI takes a good part of a second, so a run on its own does without.
-bool launched() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMIX_RANK"},
-                             [](const char* name) { return std::getenv(name) != nullptr; });
-}
-
 }  // namespace
 
 void start(int& argc, char** argv) {
-  if (!launched()) return;
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &self.rank);
@@ -45,6 +36,8 @@ void abort(int status) {
   if (self.size > 1) MPI_Abort(MPI_COMM_WORLD, status);
   std::_Exit(status);
 }
+
+const char* why_alone() { return "MPI sees no others (the launcher may belong to another MPI than this build's)"; }
 
 int rank() { return self.rank; }
 int size() { return self.size; }
