@@ -23,7 +23,7 @@ endif()
 
 add_subdirectory(run)
 
-# hipcc compiles every file for the GPU too, where a long double is a double and host functions do not link.
+# hipcc compiles every file for the GPU too, where host functions do not link.
 if(Kokkos_ENABLE_HIP AND CMAKE_CXX_COMPILER MATCHES "hipcc$")
   target_compile_options(tally_front PRIVATE --offload-host-only)
   target_compile_options(tally_reference PRIVATE --offload-host-only)

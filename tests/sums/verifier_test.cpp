@@ -121,6 +121,48 @@ TEST(Verifier, ItsReferenceAgreesWithMpfr) {
   expect_reference_agrees_with_mpfr<double>();
 }
 
+template <class T>
+app::Reference<T> reference_of(const std::vector<Size>& places, const std::vector<T>& terms, Size bins, int width = 1) {
+  const auto reader = [](const auto& all) {
+    return [&all](Size first, auto out) { std::copy_n(all.begin() + first, out.size(), out.begin()); };
+  };
+  return {Operation::sum, bins * width, {std::ssize(places), reader(places), reader(terms), width}};
+}
+
+TEST(Verifier, ItsErrorIsTheSameAtEveryScale) {
+  for (const int exponent : {-1074, -700, -470, 0, 463, 700, 1021}) {
+    const double unit = std::ldexp(1.0, exponent);
+    const auto reference = reference_of<double>({0, 0}, {3 * unit, -4 * unit}, 1);  // a sum of -1, and a norm of 5
+    EXPECT_EQ(reference.error(std::vector{-unit}, false), 0) << exponent;
+    EXPECT_DOUBLE_EQ(reference.error(std::vector{7 * unit}, false), 1.6) << exponent;
+  }
+  for (const double large : {1.0, 0x1p600}) {  // the error counts from the true sum, not from its rounding
+    EXPECT_EQ(reference_of<double>({0, 0}, {large, large * 0x1p-60}, 1).error(std::vector{large}, false), 0x1p-60);
+  }
+}
+
+TEST(Verifier, JudgesEveryElementOfRowsThatAreReachedOrNot) {
+  std::mt19937_64 random(5);
+  for (const auto& [width, bins] : {std::pair{3, 50}, {5, 90000}, {100, 2000}, {16384, 9}}) {
+    std::vector<Size> places(bins);
+    for (Size& place : places) place = static_cast<Size>(random() % bins) - 1;  // the last bin is never reached
+    const std::vector terms = small_numbers<float>(Size{bins} * width, random);
+    std::vector<float> wanted(terms.size());
+    for (Size i = 0; i < std::ssize(terms); ++i) {
+      if (places[i / width] >= 0) wanted[places[i / width] * width + i % width] += terms[i];
+    }
+    const auto reference = reference_of(places, terms, bins, width);
+    EXPECT_EQ(reference.first_difference(wanted), "");
+    EXPECT_EQ(reference.error(wanted, false), 0);
+    for (const Size output : {std::ranges::max(places) * width + width - 1, std::ssize(wanted) - 1}) {
+      std::vector spoilt = wanted;
+      spoilt[output] += 1;
+      EXPECT_THAT(reference.first_difference(spoilt), HasSubstr("output " + std::to_string(output) + " "));
+      EXPECT_GT(reference.error(spoilt, false), 1e-3);
+    }
+  }
+}
+
 struct Spin {
   Vector<double> out;
   Size turns;

@@ -8,21 +8,22 @@
 
 namespace tally::app {
 
-Counts::Counts(Size outputs, int rounds) : rounds_(rounds), sharing_(outputs), tables_(sharing_.tables()) {
-  for (auto& table : tables_) table.resize(outputs * rounds + table_padding);
+Counts::Counts(Size outputs, int width, int rounds) : rounds_(rounds), sharing_(outputs, width) {
+  for (int table = 0; table < sharing_.tables(); ++table) tables_.emplace_back(outputs * rounds);
 }
 
-void Counts::add(Size first, std::span<const Size> outputs) {
-  sharing_.for_each(outputs, [&](int table, int, Size i) {
-    ++tables_[table][outputs[i] * rounds_ + Probe::round_of(first + i, rounds_)];
+void Counts::add(std::span<const Size> places, std::span<const Size> origins) {
+  sharing_.for_each(places, [&, width = sharing_.width()](int table, int, Size output, Size row, Size column) {
+    ++tables_[table][output * rounds_ + Probe::round_of(origins[row] * width + column, rounds_)];
   });
 }
 
 void Counts::gather() {
+  const std::span<Size> total = tables_[0].all();
   for (; tables_.size() > 1; tables_.pop_back()) {
-    std::ranges::transform(tables_[0], tables_.back(), tables_[0].begin(), std::plus{});
+    std::ranges::transform(total, tables_.back().all(), total.begin(), std::plus{});
   }
-  world::add_up(tables_[0]);
+  world::add_up(total);
 }
 
 Size Counts::terms(Size output) const {
@@ -31,6 +32,12 @@ Size Counts::terms(Size output) const {
   return total;
 }
 
-Size Counts::largest() const { return std::ranges::max(tables_[0]); }
+Size Counts::largest() const {
+  std::vector<Size> most(host_threads());
+  for_each_part(std::ssize(tables_[0].all()), [&](int part, Size begin, Size end) {
+    if (begin < end) most[part] = std::ranges::max(tables_[0].all().subspan(begin, end - begin));
+  });
+  return std::ranges::max(most);
+}
 
 }  // namespace tally::app

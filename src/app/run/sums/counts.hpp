@@ -10,10 +10,10 @@ namespace tally::app {
 
 class Counts {
  public:
-  Counts(Size outputs, int rounds);
+  Counts(Size outputs, int width, int rounds);
 
-  /// For the terms from position `first` on.
-  void add(Size first, std::span<const Size> outputs);
+  /// Rows of terms, as Sharing::for_each takes them. Row i reads row origins[i] of the array that the probe fills.
+  void add(std::span<const Size> places, std::span<const Size> origins);
   /// After the last add(). Every rank must call it, and then has all ranks' counts.
   void gather();
 
@@ -25,7 +25,7 @@ class Counts {
  private:
   int rounds_;
   Sharing sharing_;
-  std::vector<std::vector<Size>> tables_;
+  std::vector<ZeroedTable<Size>> tables_;
 };
 
 }  // namespace tally::app

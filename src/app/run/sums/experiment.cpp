@@ -12,6 +12,15 @@ namespace {
 
 constexpr const char* no_kokkos_kernels = "this build has no Kokkos Kernels";
 
+/// Gives every NaN the same bits, for the checksum.
+template <class T>
+void unify_nans(std::span<T> values) {
+  for_each_part(std::ssize(values), [&](int, Size begin, Size end) {
+    std::ranges::replace_if(
+        values.subspan(begin, end - begin), [](T x) { return std::isnan(x); }, std::numeric_limits<T>::quiet_NaN());
+  });
+}
+
 }  // namespace
 
 template <class T>
@@ -76,7 +85,7 @@ void SumExperiment<T>::verify(const SumStrategy<T>& strategy, const Settings& se
   if (judges) {
     read_output();
     if (!rounds || strategy.is(SumTraits::exact)) fault = reference_.first_difference(output_);
-    std::ranges::replace_if(output_, [](T x) { return std::isnan(x); }, std::numeric_limits<T>::quiet_NaN());
+    unify_nans(std::span(output_));
     result.error = reference_.error(output_, !runs_on_host);
     result.checksum = Checksum().add(std::span(output_)).hex();
     if (settings.output) output = output_;
@@ -149,8 +158,10 @@ Memory sum_memory(const Inputs& inputs) {
   const Part part(inputs);
   return with_summable(inputs.type, [&]<class T>(T) {
     const Size views = SumViews<T>::bytes(inputs, part);
-    const Size pieces = std::min(part.items.size() * inputs.components, piece_size) * Size{sizeof(Size)};
-    const Size host = pieces + output_count(inputs) * (Reference<T>::bytes_per_output + 2 * Size{sizeof(T)});
+    const Size terms = part.items.size() * inputs.components, outputs = output_count(inputs);
+    const int width = row_width(inputs);
+    const Size staged = std::min(terms, piece_size) + 2 * outputs;  // the output, and a copy to write to a file
+    const Size host = staged * Size{sizeof(T)} + Reference<T>::bytes(outputs, terms / width * world::size(), width);
     return runs_on_host ? Memory{0, views + host} : Memory{views, host};
   });
 }

@@ -1,7 +1,9 @@
-// What a reduce, grid or scatter must give, worked out on the host with no code of the library's.
+// What a reduce, grid, scatter or segmented reduction must give, worked out on the host with no code of the library's.
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,16 +14,20 @@
 
 namespace tally::app {
 
-/// This rank's terms, a piece at a time.
+/// This rank's terms, in rows, a piece at a time.
 template <class T>
 struct TermReader {
-  Size count;
-  /// The output that each term goes to, or -1.
-  std::function<void(Size first, std::span<Size>)> outputs;
-  std::function<void(Size first, std::span<T>)> values;
+  Size rows;
+  /// The row of the output that each row goes to, or -1.
+  std::function<void(Size first_row, std::span<Size>)> places;
+  std::function<void(Size first_term, std::span<T>)> values;
+  int width = 1;
+  /// Where the terms are gathered, the row of the stored array that each row comes from.
+  std::function<void(Size first_row, std::span<Size>)> origins = {};
 };
 
-/// Every rank must construct it; only rank 0 can judge a result.
+/// Every rank must construct it; only rank 0 can judge a result. Where the terms come in rows, it keeps sums
+/// only for the rows of the output that they reach.
 template <class T>
 class Reference {
  public:
@@ -29,9 +35,8 @@ class Reference {
 
   /// What an output starts from.
   static T identity(Operation op);
-  /// Bytes of host memory for each output.
-  static constexpr Size bytes_per_output =
-      sizeof(T) + 2 * sizeof(Size) + (std::is_floating_point_v<T> ? 3 * sizeof(double) : 0);
+  /// The host memory that it takes, for this many rows of terms.
+  static Size bytes(Size outputs, Size rows, int width);
 
   /// Names the first output whose bits are not the right ones; empty where there is none.
   [[nodiscard]] std::string first_difference(std::span<const T> result) const;
@@ -49,7 +54,23 @@ class Reference {
   [[nodiscard]] bool has_nan_or_minus_zero() const { return has_nan_or_minus_zero_; }
 
  private:
-  std::vector<T> expected_;
+  /// Sums are counted exactly below this.
+  static constexpr Size last_exact = Size{1} << std::min(std::numeric_limits<T>::digits, 62);
+
+  Size number_rows_reached(Size output_rows, const TermReader<T>& terms);
+  template <class Visit>
+  void for_each_piece(const TermReader<T>& terms, const Visit& visit) const;
+  void combine_terms(Size cells, const TermReader<T>& terms);
+  template <class Tally, class Visit>
+  std::vector<Tally> scan(Size outputs, const Visit& visit) const;
+  [[nodiscard]] T expected(Size cell) const;
+  [[nodiscard]] double error_of(T got, Size cell, bool flushes) const;
+
+  Operation op_;
+  int width_;
+  /// For each row of the output, its row among the cells, or -1. Empty at a width of 1, where outputs are cells.
+  std::vector<Size> slots_;
+  std::vector<T> combined_;  ///< of each cell, for all but floating-point sums
   std::optional<TrueSums> sums_;
   std::optional<Counts> counts_;
   bool has_nan_or_minus_zero_ = false;

@@ -34,20 +34,9 @@ Part::Part(const Inputs& inputs) {
   for (int a = cut + 1; a <= grid.last_axis; ++a) items = items.times(grid.whole[a]);
 }
 
-void Part::outputs(const Inputs& inputs, Size first, std::span<Size> places) const {
+void Part::places(const Inputs& inputs, Size first, std::span<Size> places) const {
   if (inputs.kind == Kind::reduce) return std::fill(places.begin(), places.end(), 0);
-  if (inputs.kind == Kind::scatter) {
-    const Size components = inputs.components, first_update = first / components;
-    if (components == 1) return items.fill(*inputs.indices, first, places);
-    std::vector<Size> bins(detail::divide_up(first + std::ssize(places), components) - first_update);
-    items.fill(*inputs.indices, first_update, std::span(bins));
-    return for_each_part(std::ssize(places), [&](int, Size begin, Size end) {
-      for (Size i = begin; i < end; ++i) {
-        const Size bin = bins[(first + i) / components - first_update];
-        places[i] = bin < 0 ? -1 : bin * components + (first + i) % components;
-      }
-    });
-  }
+  if (inputs.kind == Kind::scatter) return items.fill(*inputs.indices, first, places);
   for_each_part(std::ssize(places), [&](int, Size i, Size end) {
     constexpr int last = GridPart::axes - 1;
     while (i < end) {

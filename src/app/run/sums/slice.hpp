@@ -66,8 +66,9 @@ struct Part {
   bool can_be_cut = true;
 
   explicit Part(const Inputs& inputs);
-  /// Writes the output that each term goes to, or -1, from this rank's term `first` on.
-  void outputs(const Inputs& inputs, Size first, std::span<Size> places) const;
+  /// Writes the output row that each row of terms goes to, or -1, from this rank's row `first` on. A grid's rows are
+  /// single terms.
+  void places(const Inputs& inputs, Size first, std::span<Size> places) const;
 };
 
 }  // namespace tally::app

@@ -1,6 +1,7 @@
 #include "app/run/sums/true_sums.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -9,70 +10,66 @@
 namespace tally::app {
 namespace {
 
-static_assert(std::numeric_limits<long double>::digits >= 55 && std::numeric_limits<long double>::max_exponent > 4096,
-              "the reference needs a long double that is wider than double in both its parts");
-
-/// Adds `value` to `sum`, and returns what the rounding lost (Dekker).
-template <class Float>
-Float add_and_lose(Float& sum, Float value) {
-  const bool larger = std::abs(sum) >= std::abs(value);
-  const Float big = larger ? sum : value, small = larger ? value : sum;
-  sum = big + small;
-  return small - (sum - big);
+/// Adds `value` to `sum`, and returns what the rounding lost (Knuth's TwoSum).
+double add_and_lose(double& sum, double value) {
+  const double before = sum;
+  sum += value;
+  const double taken = sum - before;
+  return (before - (sum - taken)) + (value - taken);
 }
 
 /// Doubles can take the sums and the squares of such values without overflow or underflow.
-template <class Float>
-bool is_ordinary(Float value) {
-  return value == 0 || (std::abs(value) > 1e-140 && std::abs(value) < 1e140);
-}
+bool is_ordinary(double value) { return (std::abs(value) > 1e-140 && std::abs(value) < 1e140) || value == 0; }
 
-/// `sum` is the nearest to a number, and `lost` has the sign of the difference.
-long double round_to_odd(long double sum, long double lost) {
-  if (lost == 0) return sum;
-  int exponent = 0;
-  const long double halved = std::ldexp(std::frexp(sum, &exponent), std::numeric_limits<long double>::digits - 1);
-  return halved == std::trunc(halved) ? std::nextafter(sum, std::copysign(HUGE_VALL, lost)) : sum;
+/// `sum` is the nearest to a number, and `lost` has the sign of the difference. Rounding the result to a float
+/// rounds that number once.
+double round_to_odd(double sum, double lost) {
+  const bool is_odd = std::bit_cast<std::uint64_t>(sum) % 2 == 1;
+  return lost == 0 || is_odd ? sum : std::nextafter(sum, std::copysign(HUGE_VAL, lost));
 }
 
 }  // namespace
 
-void TrueSums::Rest::add(long double value) {
-  if (!std::isfinite(value)) {
-    non_finite += value;
-    return;
-  }
-  std::size_t kept = 0;
-  for (const long double partial : partials) {
-    if (const long double lost = add_and_lose(value, partial); lost != 0) partials[kept++] = lost;
-  }
-  partials.resize(kept);
-  if (value != 0) partials.push_back(value);
+void TrueSums::Squares::add(Squares other) {
+  if (other.sum == 0) return;
+  if (sum == 0 || other.exponent > exponent) std::swap(*this, other);
+  sum += std::ldexp(other.sum, 2 * (other.exponent - exponent));
 }
 
-TrueSums::TrueSums(Size outputs)
-    : outputs_(outputs), sharing_(outputs), tables_(sharing_.tables()), rests_(sharing_.threads()) {
-  for (auto& table : tables_) table.resize(outputs + table_padding);
+void TrueSums::Rest::add(BigSum::Piece piece) {
+  if (std::isfinite(piece.value)) {
+    finite.add(piece.value, piece.shift);
+  } else {
+    non_finite += piece.value;
+  }
 }
 
-void TrueSums::add_to(Cell& cell, Rests& rests, Size output, double value) {
-  const double lost = add_and_lose(cell.low, add_and_lose(cell.high, value));
-  if (lost != 0) rests[output].add(lost);
+TrueSums::TrueSums(Size outputs, int width) : outputs_(outputs), sharing_(outputs, width), rests_(sharing_.threads()) {
+  for (int table = 0; table < sharing_.tables(); ++table) tables_.emplace_back(outputs);
+}
+
+[[gnu::noinline]] void TrueSums::add_to_rest(Rests& rests, Size output, double value, bool is_term) {
+  Rest& rest = rests[output];
+  rest.add({value, 0});
+  if (!is_term || !std::isfinite(value)) return;
+  int exponent = 0;
+  const double mantissa = std::frexp(value, &exponent);
+  rest.squares.add({mantissa * mantissa, exponent});
+}
+
+inline void TrueSums::add_to(Cell& cell, Rests& rests, Size output, double value) {
+  const double carried = add_and_lose(cell.high, value);
+  if (const double lost = add_and_lose(cell.low, carried); lost != 0) add_to_rest(rests, output, lost, false);
 }
 
 template <class T>
-void TrueSums::add(std::span<const Size> outputs, std::span<const T> terms) {
-  sharing_.for_each(outputs, [&](int table, int thread, Size i) {
-    const double term = terms[i];
-    if (is_ordinary(term)) {
-      Cell& cell = tables_[table][outputs[i]];
-      add_to(cell, rests_[thread], outputs[i], term);
-      cell.squares += term * term;
-    } else {
-      Rest& rest = rests_[thread][outputs[i]];
-      rest.add(term);
-      rest.squares += static_cast<long double>(term) * term;
-    }
+void TrueSums::add(std::span<const Size> places, std::span<const T> terms) {
+  sharing_.for_each(places, [&, width = sharing_.width()](int table, int thread, Size output, Size row, Size column) {
+    const double term = terms[row * width + column];
+    if (!is_ordinary(term)) return add_to_rest(rests_[thread], output, term, true);
+    Cell& cell = tables_[table][output];
+    cell.squares += term * term;
+    add_to(cell, rests_[thread], output, term);
   });
 }
 template void TrueSums::add(std::span<const Size>, std::span<const float>);
@@ -82,26 +79,26 @@ std::vector<TrueSums::Record> TrueSums::records(int table, std::span<const Rests
   std::vector<Record> list;
   for (Size output = begin; output < end; ++output) {
     const Cell& cell = tables_[table][output];
-    if (cell.squares != 0) list.push_back({output, cell.high, cell.squares});
-    if (cell.low != 0) list.push_back({output, cell.low, 0});
+    if (cell.high != 0 || cell.squares != 0) list.push_back({output, {cell.high, 0}, {cell.squares, 0}});
+    if (cell.low != 0) list.push_back({output, {cell.low, 0}});
     const Rests& own = rests[rests.size() > 1 ? sharing_.owner(output) : 0];
     if (const auto rest = own.find(output); rest != own.end()) {
-      list.push_back({output, rest->second.non_finite, rest->second.squares});
-      for (const long double partial : rest->second.partials) list.push_back({output, partial, 0});
+      list.push_back({output, {rest->second.non_finite, 0}, rest->second.squares});
+      for (const BigSum::Piece piece : rest->second.finite.pieces()) list.push_back({output, piece});
     }
   }
   return list;
 }
 
 void TrueSums::absorb(std::span<const Record> records) {
-  for (const auto& [output, value, squares] : records) {
+  for (const auto& [output, piece, squares] : records) {
     Rests& rests = rests_[sharing_.owner(output)];
-    if (is_ordinary(value) && value == static_cast<double>(value) && is_ordinary(std::sqrt(squares))) {
-      add_to(tables_[0][output], rests, output, static_cast<double>(value));
-      tables_[0][output].squares += static_cast<double>(squares);
+    if (piece.shift == 0 && is_ordinary(piece.value) && squares.exponent == 0) {
+      add_to(tables_[0][output], rests, output, piece.value);
+      tables_[0][output].squares += squares.sum;
     } else {
-      rests[output].add(value);
-      rests[output].squares += squares;
+      rests[output].add(piece);
+      rests[output].squares.add(squares);
     }
   }
 }
@@ -111,7 +108,8 @@ void TrueSums::gather() {
     std::vector<std::vector<Record>> lists(sharing_.tables());
     for (int table = 0; table < sharing_.tables(); ++table)
       lists[table] = records(table, {&rests_[table], 1}, 0, outputs_);
-    tables_.assign(1, std::vector<Cell>(outputs_));
+    tables_.clear();
+    tables_.emplace_back(outputs_);
     rests_.assign(rests_.size(), {});
     for (const auto& list : lists) absorb(list);
   }
@@ -125,24 +123,28 @@ void TrueSums::gather() {
   }
 }
 
-TrueSums::Sum TrueSums::sum(Size output) const {
+template <class T>
+TrueSums::Sum<T> TrueSums::sum(Size output) const {
   const Cell& cell = tables_[0][output];
   const Rests& rests = rests_[sharing_.owner(output)];
   const auto found = rests.find(output);
   if (found == rests.end()) {
-    long double total = cell.high;
-    const long double lost = add_and_lose<long double>(total, cell.low);
-    return {round_to_odd(total, lost), cell.squares};
+    double total = cell.high;
+    const double lost = add_and_lose(total, cell.low);
+    const auto rounded = static_cast<T>(sizeof(T) < sizeof(double) ? round_to_odd(total, lost) : total);
+    return {rounded, (total - rounded) + lost, std::sqrt(cell.squares)};
   }
   Rest rest = found->second;
-  if (rest.non_finite != 0) return {rest.non_finite, 0};
-  rest.add(cell.high);
-  rest.add(cell.low);
-  long double total = 0, lost = 0;
-  for (auto partial = rest.partials.rbegin(); partial != rest.partials.rend() && lost == 0; ++partial) {
-    lost = add_and_lose(total, *partial);
-  }
-  return {round_to_odd(total, lost), rest.squares + cell.squares};
+  if (std::isnan(rest.non_finite)) return {std::numeric_limits<T>::quiet_NaN()};
+  if (rest.non_finite != 0) return {static_cast<T>(rest.non_finite)};
+  rest.finite.add(cell.high);
+  rest.finite.add(cell.low);
+  rest.squares.add({cell.squares, 0});
+  const auto [value, residual] = rest.finite.rounded<T>();
+  const auto [squares, exponent] = rest.squares;
+  return {static_cast<T>(value), std::ldexp(residual.value, residual.shift - exponent), std::sqrt(squares), exponent};
 }
+template TrueSums::Sum<float> TrueSums::sum(Size) const;
+template TrueSums::Sum<double> TrueSums::sum(Size) const;
 
 }  // namespace tally::app

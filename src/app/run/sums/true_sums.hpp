@@ -1,53 +1,68 @@
-// The reference for floating-point sums. It shares no code and no method with the library: each output is
-// two doubles, and what they cannot hold goes to a list of long doubles that do not overlap (Shewchuk, 1997).
+// The reference for floating-point sums. It shares no code with the library: each output is two doubles, and what
+// they cannot hold goes to an integer of any length. It needs no type wider than double.
 #pragma once
 
 #include <span>
 #include <unordered_map>
 #include <vector>
 
+#include "app/run/sums/big_sum.hpp"
 #include "app/run/sums/sharing.hpp"
 
 namespace tally::app {
 
 class TrueSums {
  public:
-  explicit TrueSums(Size outputs);
+  TrueSums(Size outputs, int width);
 
+  /// Rows of terms, as Sharing::for_each takes them.
   template <class T>
-  void add(std::span<const Size> outputs, std::span<const T> terms);
+  void add(std::span<const Size> places, std::span<const T> terms);
   /// After the last add(). Every rank must call it, and rank 0 then has all ranks' terms.
   void gather();
 
+  template <class T>
   struct Sum {
-    /// Rounded to odd, so that rounding it again to a float or a double rounds the true sum once.
-    long double value;
-    long double squares;
+    T rounded;  ///< once
+    // The rest are in units of 2^exponent, so that they neither overflow nor vanish.
+    double residual = 0;  ///< the true sum, less `rounded`
+    double norm = 0;      ///< the root of the sum of the terms' squares
+    int exponent = 0;
   };
-  [[nodiscard]] Sum sum(Size output) const;
+  template <class T>
+  [[nodiscard]] Sum<T> sum(Size output) const;
 
  private:
   struct Cell {
-    double high = 0, low = 0, squares = 0;
+    double high, low, squares;
+  };
+  /// The number sum * 4^exponent.
+  struct Squares {
+    double sum = 0;
+    int exponent = 0;
+    void add(Squares other);
   };
   struct Rest {
-    std::vector<long double> partials;  ///< ascending in size
-    long double non_finite = 0, squares = 0;
-    void add(long double value);
+    BigSum finite;
+    double non_finite = 0;
+    Squares squares;
+    void add(BigSum::Piece piece);
   };
   struct Record {
     Size output;
-    long double value, squares;
+    BigSum::Piece piece;
+    Squares squares = {};
   };
   using Rests = std::unordered_map<Size, Rest>;
 
   static void add_to(Cell& cell, Rests& rests, Size output, double value);
+  static void add_to_rest(Rests& rests, Size output, double value, bool is_term);
   [[nodiscard]] std::vector<Record> records(int table, std::span<const Rests> rests, Size begin, Size end) const;
   void absorb(std::span<const Record> records);
 
   Size outputs_;
   Sharing sharing_;
-  std::vector<std::vector<Cell>> tables_;
+  std::vector<ZeroedTable<Cell>> tables_;
   std::vector<Rests> rests_;  ///< of each thread; after gather(), of each owner
 };
 

@@ -67,6 +67,8 @@ Size output_count(const Inputs& inputs) {
   return count;
 }
 
+int row_width(const Inputs& inputs) { return inputs.kind == Kind::grid ? 1 : inputs.components; }
+
 template <class T>
 Size SumViews<T>::bytes(const Inputs& inputs, const Part& part) {
   const Lengths lengths(inputs, part);
@@ -117,8 +119,9 @@ TermReader<T> SumViews<T>::terms() const {
              piece.data());
     to_host(values, piece.data());
   };
-  return {slice.size(), [this](Size first, std::span<Size> places) { part_.outputs(inputs_, first, places); },
-          read_values};
+  const int width = row_width(inputs_);
+  return {slice.size() / width, [this](Size first, std::span<Size> places) { part_.places(inputs_, first, places); },
+          read_values, width};
 }
 
 template <class T>

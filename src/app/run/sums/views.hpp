@@ -38,5 +38,7 @@ class SumViews {
 };
 
 Size output_count(const Inputs& inputs);
+/// The terms that go together to one row of the output. To a grid, components are one more axis.
+int row_width(const Inputs& inputs);
 
 }  // namespace tally::app
