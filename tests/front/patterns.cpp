@@ -83,6 +83,28 @@ TEST(Patterns, ZipfFallsAsOneOverRank) {
   for (const int rank : {1, 2, 3, 10}) EXPECT_NEAR(counts[rank - 1] * rank * harmonic / 2e5, 1, 0.06) << rank;
 }
 
+TEST(Patterns, GraphFallsAsTheRootOfTheRank) {
+  std::vector<int> counts(100);
+  for (const Size bin : all_of<Size>(inputs_of("kind: scatter, size: 200000, bins: 100, indices: graph").indices))
+    ++counts[bin];
+  EXPECT_FALSE(std::is_sorted(counts.rbegin(), counts.rbegin() + 10));
+  std::sort(counts.rbegin(), counts.rend());
+  constexpr double total = 18.59;  // of k^-0.5
+  for (const int rank : {1, 2, 9, 50}) EXPECT_NEAR(counts[rank - 1] * std::sqrt(rank) * total / 2e5, 1, 0.06) << rank;
+}
+
+TEST(Patterns, ExpertsReachEveryBinEightTimes) {
+  for (const std::string given : {"bins: 125", "size: 1000"}) {
+    const Inputs inputs = inputs_of("kind: scatter, indices: experts, " + given);
+    const auto indices = all_of<Size>(inputs.indices);
+    ASSERT_EQ(inputs.bins, 125);
+    std::vector<int> counts(125);
+    for (const Size bin : indices) ++counts[bin];
+    EXPECT_THAT(counts, testing::Each(8));
+    EXPECT_LT(std::set(indices.begin(), indices.begin() + 125).size(), 100);  // not one round after another
+  }
+}
+
 TEST(Patterns, PermutationHoldsEachKeyOnce) {
   auto keys = all_of<Size>(inputs_of("kind: sort, type: i64, size: 1025, values: permutation").values);
   EXPECT_FALSE(std::is_sorted(keys.begin(), keys.end()));

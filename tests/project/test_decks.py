@@ -5,21 +5,32 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 DECKS = sorted((Path(__file__).resolve().parents[2] / "inputs").glob("*.yaml"))
 SMALLER = {
     "mesh_assembly": "indices.cells=16",
     "spatter_replay": "indices.count=3000",
     **dict.fromkeys(["quickstart", "scatter_suite", "sort_suite", "histogram", "graph_push"], "size=2^15"),
+    **dict.fromkeys(["rows_suite", "rows_suite_gpu"], "size=300 bins=40"),
     **dict.fromkeys(["particle_deposition", "reproducibility"], "size=2^15"),
 }
 
 
 @pytest.mark.parametrize("deck", DECKS, ids=lambda deck: deck.stem)
 def test_passes(results, deck):
-    rows = results(deck, "--set", "samples=1", *(["--set", SMALLER[deck.stem]] if deck.stem in SMALLER else []))
+    rows = results(deck, "--set", "samples=1", *(f"--set={key}" for key in SMALLER.get(deck.stem, "").split()))
     assert "pass" in {row["status"] for row in rows}
     assert {row["status"] for row in rows if row["strategy"] in ("auto", "exact")} <= {"pass"}
+
+
+def test_the_two_rows_suites_have_the_same_cases(checkout):
+    cpu, gpu = (yaml.safe_load((checkout / f"inputs/rows_suite{end}.yaml").read_text()) for end in ("", "_gpu"))
+    assert len(cpu["problems"]) == 11
+    assert cpu["problems"] == [
+        case | {"size": case["size"] // 16, "bins": case["bins"] // (16 if case["bins"] > 10_000 else 1)}
+        for case in gpu["problems"]
+    ]
 
 
 def test_kokkos_kernels_runs(results, checkout):

@@ -49,8 +49,11 @@ ColumnPtr index_pattern(const Source& source, Size size, Size bins, Size seed) {
   if (name == "sorted") return sorted_indices(size, bins);
   if (name == "vertical") return vertical_indices(size, bins);
   if (name == "horizontal") return horizontal_indices(size, bins);
-  if (name != "zipf") throw std::logic_error("no generator for the indices " + name);
-  const ZipfRanks ranks(bins, source.exponent);
+  if (name == "experts") {
+    return column_of<Size>(size, [=, shuffle = Shuffle(size, random)](Size i) { return shuffle(i) % bins; });
+  }
+  if (name != "zipf" && name != "graph") throw std::logic_error("no generator for the indices " + name);
+  const ZipfRanks ranks(bins, name == "graph" ? 0.5 : source.exponent);
   const Shuffle spread(bins, RandomBits(0, RandomBits::order));
   return column_of_slices<Size>(size, [=](Size first, std::span<Size> out) {
     // Two short loops overlap their iterations better than one long one.

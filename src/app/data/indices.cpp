@@ -9,6 +9,7 @@ namespace {
 
 constexpr Size layout_bins = 32768;  // `vertical` and `horizontal` stand for an array of 64 rows of this length
 constexpr Size usual_cells = 64;
+constexpr Size experts_per_token = 8;
 
 bool is_layout(const Source& source) { return source.pattern == "vertical" || source.pattern == "horizontal"; }
 
@@ -57,6 +58,7 @@ std::optional<Size> IndexSource::length() const {
 
 std::optional<Size> IndexSource::usual_length() const {
   if (is_layout(source_)) return tile_side * problem_.bins.value_or(layout_bins);
+  if (source_.pattern == "experts" && problem_.bins) return experts_per_token * *problem_.bins;
   if (source_.pattern == "mesh" && source_.cells) return corners * cube(*source_.cells);
   return std::nullopt;
 }
@@ -127,6 +129,7 @@ Size IndexSource::open_cells(Inputs& inputs, std::optional<Size> bins) const {
 
 Size IndexSource::open_pattern(Inputs& inputs, std::optional<Size> bins) const {
   if (!bins && is_layout(source_)) bins = layout_bins;
+  if (!bins && source_.pattern == "experts") bins = (inputs.size + experts_per_token - 1) / experts_per_token;
   if (!bins) reject(source_.where, "'bins' is missing; {} indices need it", source_.pattern);
   if (*bins == 0 && inputs.size > 0) reject(problem_.where("bins"), "{} updates need at least one bin", inputs.size);
   if (source_.pattern == "horizontal" && *bins % tile_side != 0) {

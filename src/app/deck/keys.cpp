@@ -50,6 +50,8 @@ const std::vector<PatternInfo>& patterns() {
       {"values", "zipf", "skewed: key k - 1 with probability about 1 / k^exponent", "sort", {"exponent"}},
       {"indices", "uniform", "every bin equally likely"},
       {"indices", "zipf", "the k-th hottest bin with probability about 1 / k^exponent", {}, {"exponent"}},
+      {"indices", "graph", "degrees by a power law: the k-th hottest bin with probability about 1 / sqrt(k)"},
+      {"indices", "experts", "every bin equally often, in random order; 8 times unless both sizes are given"},
       {"indices", "sorted", "floor(i * bins / size)"},
       {"indices", "vertical", "i mod bins: neighbours go to neighbouring bins"},
       {"indices", "horizontal", "runs of 64 updates to one bin, the bins far apart"},

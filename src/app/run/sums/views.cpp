@@ -1,11 +1,13 @@
 #include "app/run/sums/views.hpp"
 
+#include "app/run/machine.hpp"
 #include "tally/core/fill.hpp"
 
 namespace tally::app {
 namespace {
 
-/// Larger values are overwritten by a probe and generated again, so that they may fill the device.
+/// Larger values get a second array for a probe only where memory is ample. Otherwise the probe overwrites them and
+/// they are generated again, so that they may fill the device.
 constexpr Size most_probe_bytes = Size{1} << 31;
 
 struct Lengths {
@@ -80,7 +82,9 @@ template <class T>
 SumViews<T>::SumViews(const Inputs& inputs, const Part& part) : inputs_(inputs), part_(part) {
   const Lengths lengths(inputs, part);
   values_ = allocate<T>("values", lengths.values);
-  probe_values_ = allocate<T>("zeros_and_ones", lengths.probe_values);
+  const bool ample = inputs.op == Operation::sum && lengths.values > lengths.probe_values && world::size() == 1 &&
+                     8 * bytes(inputs, part) < (runs_on_host ? free_memory().host : free_memory().device);
+  probe_values_ = allocate<T>("zeros_and_ones", ample ? lengths.values : lengths.probe_values);
   out_ = allocate<T>("output", output_count(inputs));
   indices_ = allocate<std::byte>("indices", lengths.indices * bytes_of(inputs.index_type));
   positions_ = allocate<T>("positions", 3 * lengths.particles);
