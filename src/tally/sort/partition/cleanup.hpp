@@ -8,10 +8,6 @@
 
 namespace tally::detail::sorting {
 
-/// The threads that copy one block together: enough for each access to fill a memory sector.
-template <class Exec>
-inline constexpr int copying_lanes = on_host<Exec> ? 1 : 8;
-
 template <class I, int Lanes>
 struct SaveOverflowKernel {
   Batch<I> batch;
@@ -55,18 +51,10 @@ struct CleanupKernel {
   }
 };
 
-template <class Exec, class I>
-void save_overflow(const Exec& exec, const Batch<I>& batch) {
-  constexpr int lanes = copying_lanes<Exec>;
-  Kokkos::parallel_for("tally::sort::partition::overflow", Range<Exec>(exec, 0, batch.all_buckets() * lanes),
-                       SaveOverflowKernel<I, lanes>{batch});
-}
-
-template <class Exec, class I>
-void clean_up(const Exec& exec, const Batch<I>& batch) {
-  constexpr int lanes = copying_lanes<Exec>;
-  Kokkos::parallel_for("tally::sort::partition::cleanup", Range<Exec>(exec, 0, batch.stripe_buckets() * lanes),
-                       CleanupKernel<I, lanes>{batch});
+template <template <class, int> class Kernel, class Exec, class I>
+void copy_blocks(const char* label, const Exec& exec, const Batch<I>& batch, Size blocks) {
+  constexpr int lanes = on_host<Exec> ? 1 : 8;  // for each block: enough for an access to fill a memory sector
+  Kokkos::parallel_for(label, Range<Exec>(exec, 0, blocks * lanes), Kernel<I, lanes>{batch});
 }
 
 }  // namespace tally::detail::sorting

@@ -121,9 +121,9 @@ class Rounds {
     sample(context_, batch, ranges[0].size());
     classifier_.classify(batch);
     route(context_, batch);
-    save_overflow(context_.exec, batch);
+    copy_blocks<SaveOverflowKernel>("tally::sort::partition::overflow", context_.exec, batch, batch.all_buckets());
     permute<block_bits>(context_, batch);
-    clean_up(context_.exec, batch);
+    copy_blocks<CleanupKernel>("tally::sort::partition::cleanup", context_.exec, batch, batch.stripe_buckets());
   }
 
   Context<Exec> context_;
