@@ -4,6 +4,7 @@
 #pragma once
 
 #include "tally/backend/memory.hpp"
+#include "tally/core/array.hpp"
 #include "tally/core/teams.hpp"
 #include "tally/grid/shape.hpp"
 #include "tally/primitives/thread_reduce.hpp"
