@@ -160,5 +160,21 @@ TEST(ExactCases, AFunctorsProductIsRoundedBeforeItIsAdded) {
   }
 }
 
+struct TwoValues {
+  template <class Sink>
+  KOKKOS_FUNCTION void operator()(Size, Sink& sink) const {
+    sink(0, 1.0, 2.0);
+  }
+};
+
+TEST(SinkDeathTest, TakesOneValueForEachComponent) {
+  if (!app::runs_on_host) GTEST_SKIP() << "a GPU reports an abort in its own way";
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  for (const int components : {1, 3}) {
+    const Kokkos::View<double**> out("out", 1, components);
+    EXPECT_DEATH(scatter_add(Exec{}, 1, TwoValues{}, out, Atomic{}), "one value for each component");
+  }
+}
+
 }  // namespace
 }  // namespace tally::test

@@ -3,6 +3,15 @@
 #include "oracle.hpp"
 #include "tally/mpi.hpp"
 
+static bool collectives_fail = false;
+
+// MPI's profiling interface lets the test stand in for a network that fails under MPI_ERRORS_RETURN.
+int MPI_Allgather(const void* send, int count, MPI_Datatype type, void* receive, int receive_count,
+                  MPI_Datatype receive_type, MPI_Comm communicator) {
+  if (collectives_fail) return MPI_ERR_OTHER;
+  return PMPI_Allgather(send, count, type, receive, receive_count, receive_type, communicator);
+}
+
 namespace tally::test {
 namespace {
 
@@ -79,6 +88,59 @@ TEST_F(Together, AMistakeOnOneRankThrowsOnAll) {
   problem.out.resize(1 + rank);
   EXPECT_THAT([&] { run("exact", problem); },
               ThrowsMessage<std::invalid_argument>(HasSubstr("outputs have from 1 to")));
+}
+
+TEST_F(Together, BadOptionsOnOneRankThrowOnAll) {
+  const auto expect_all_to_throw = [&](const auto& call) {
+    if (rank == 1) {
+      EXPECT_THROW(call(), std::invalid_argument);
+    } else {
+      EXPECT_THROW(call(), FailedElsewhere);
+    }
+  };
+  for (const Kind kind : {Kind::reduce, Kind::grid, Kind::scatter}) {
+    const Case<float> problem{.kind = kind,
+                              .indices = {0},
+                              .values = {1},
+                              .out = {0},
+                              .options = {.team_size = rank == 1 ? -1 : 0, .ranks = &world}};
+    for_rows<float>(kind, [&](const auto& row) { expect_all_to_throw([&] { run(row, problem); }); });
+  }
+}
+
+TEST_F(Together, OutputsOfOneSizeMustAlsoHaveOneShape) {
+  const auto refused =
+      ThrowsMessage<std::invalid_argument>(HasSubstr("outputs have from 4 to 6 elements along axis 0"));
+  const int columns = rank == 1 ? 3 : 2;
+  Case<float> problem{.out = std::vector<float>(12), .components = columns, .options = {.ranks = &world}};
+  for (const char* name : {"auto", "exact", "sorted"}) EXPECT_THAT([&] { run(name, problem); }, refused) << name;
+  problem = {.kind = Kind::grid, .values = problem.out, .out = problem.out, .options = problem.options};
+  problem.grid.extent[3] = 12 / columns, problem.grid.extent[4] = columns, problem.grid.keep = 3 << 3;
+  EXPECT_THAT([&] { run("auto", problem); }, refused);
+}
+
+TEST_F(Together, AFailedCollectiveThrows) {
+  const Case<float> problem{
+      .indices = {0}, .values = {1}, .out = std::vector<float>(5000), .options = {.ranks = &world}};
+  const Bound<float> bound(problem);
+  collectives_fail = true;
+  EXPECT_THAT([&] { row_named<float>(Kind::scatter, "auto").prepare(bound.operands, {})(problem.options); },
+              ThrowsMessage<std::runtime_error>(HasSubstr("MPI_Allgather failed")));
+  collectives_fail = false;
+  EXPECT_EQ(bound.out(), problem.out);
+}
+
+TEST_F(Together, TheSizeQueryCountsTheCopyForMerging) {
+  Case<float> problem{.indices = {0}, .values = {1}, .out = std::vector<float>(5000), .options = {.ranks = &world}};
+  for (const char* name : {"auto", "exact"}) {
+    const auto call = [&](const Options& options) {
+      Case<float> with = problem;
+      with.options = options;
+      return run(name, with);
+    };
+    Workspace workspace(Exec{}, Vector<std::byte>("buffer", workspace_bytes(call, problem.options)));
+    EXPECT_EQ(call({.workspace = &workspace, .ranks = &world})[0], ranks);
+  }
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace tally::detail {
 /// Leaves the reduction by merge(V&, V) in thread 0. It uses one V of scratch for each warp, from `byte_offset` on.
 template <TeamHandle Team, class V, class Merge>
 KOKKOS_FORCEINLINE_FUNCTION void team_reduce(const Team& team, V& value, const Merge& merge, int byte_offset = 0) {
-  warp_reduce(team, value, merge);
+  warp_reduce<ResultIn::first_lane>(team, value, merge);
   const int warps = team.size() / Team::warp_size;
   V* of_warp = team.template scratch<V>(byte_offset);
   if (team.lane() == 0) of_warp[team.rank() / Team::warp_size] = value;
@@ -19,7 +19,7 @@ KOKKOS_FORCEINLINE_FUNCTION void team_reduce(const Team& team, V& value, const M
   if (team.rank() >= Team::warp_size) return;
   if (team.lane() < warps) value = of_warp[team.lane()];
   for (int warp = team.lane() + Team::warp_size; warp < warps; warp += Team::warp_size) merge(value, of_warp[warp]);
-  warp_reduce(team, value, merge, warps);
+  warp_reduce<ResultIn::first_lane>(team, value, merge, warps);
 }
 
 /// The sum of the integers of all lower ranks. `warp_totals` is scratch, with one T for each warp. Where `total` is
@@ -31,13 +31,12 @@ KOKKOS_FORCEINLINE_FUNCTION T team_exclusive_sum(const Team& team, T value, T* w
   const int warp = team.rank() / Team::warp_size;
   if (team.lane() == Team::warp_size - 1) warp_totals[warp] = sum;
   team.barrier();
-  T before = 0;
-  for (int lower = 0; lower < warp; ++lower) before += warp_totals[lower];
+  for (int lower = 0; lower < warp; ++lower) sum += warp_totals[lower];
   if (total) {
-    *total = before;
-    for (int other = warp; other < team.size() / Team::warp_size; ++other) *total += warp_totals[other];
+    *total = 0;
+    for (int other = 0; other < team.size() / Team::warp_size; ++other) *total += warp_totals[other];
   }
-  return before + sum - value;
+  return sum - value;
 }
 
 }  // namespace tally::detail

@@ -37,16 +37,20 @@ struct SubWarp {
   }
 };
 
-/// A butterfly reduction by merge(V&, V). Where `lanes` is a power of two, each aligned group of that many lanes is
-/// reduced, and all of them get the result. Otherwise lane 0 gets that of the first `lanes`. It is the same in all.
-template <WarpHandle Warp, class V, class Merge>
+/// Who needs the result of a reduction.
+enum class ResultIn { every_lane, first_lane };
+
+/// A tree reduction by merge(V&, V). For every lane it is a butterfly, over each aligned group of `lanes`, which is a
+/// power of two. For the first lane it shuffles down, over the first `lanes`, which may be any number.
+template <ResultIn Where = ResultIn::every_lane, WarpHandle Warp, class V, class Merge>
 KOKKOS_FORCEINLINE_FUNCTION void warp_reduce(const Warp& warp, V& value, const Merge& merge,
                                              int lanes = Warp::warp_size) {
+  constexpr bool butterfly = Where == ResultIn::every_lane;
   TALLY_UNROLL
   for (int step = Warp::warp_size / 2; step > 0; step /= 2) {
-    if (step >= lanes) continue;
-    const V other = warp.shuffle(value, warp.lane() ^ step);
-    if (2 * step <= lanes || warp.lane() + step < lanes) merge(value, other);
+    if (butterfly && step >= lanes) continue;
+    const V other = warp.shuffle(value, butterfly ? warp.lane() ^ step : warp.lane() + step);
+    if (butterfly || (warp.lane() < step && warp.lane() + step < lanes)) merge(value, other);
   }
 }
 
