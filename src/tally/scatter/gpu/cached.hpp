@@ -88,9 +88,8 @@ struct CachedKernel {
       const Size margin = Size{sample.highest - sample.lowest} / margin_divisor + margin_rows * target.out.row_stride;
       first = static_cast<Key>(Kokkos::max<Size>(sample.lowest - margin, 0));
       span = Kokkos::min<Size>(sample.highest + margin + 1, keys) - first;
-      const bool covers_most_keys = 2 * span > keys;
-      if (adds_retry && sample.has_hot_bins() && covers_most_keys && hot_replicas * span > layout.capacity())
-        return false;
+      const bool hot = adds_retry && !has_runs && sample.has_collisions();
+      if (hot && 2 * span > keys && hot_replicas * span > layout.capacity()) return false;  // hot bins among most keys
       if (sample.updates > 0 && span <= layout.capacity() && window_pays(span, updates)) break;
       if (keys <= static_cast<Key>(layout.capacity())) {
         first = 0;

@@ -17,7 +17,7 @@ struct KeySample {
   /// With fewer repeats than a quarter, aggregation costs more than it saves.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_runs() const { return repeats > items / 4; }
   /// Without runs, repeats are chance collisions. One item in 200 is more than evenly used bins would give.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_hot_bins() const { return !has_runs() && repeats > items / 200; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_collisions() const { return repeats > items / 200; }
 };
 
 /// Takes one item from each of many equal strata, at a pseudo-random place so that it follows no period in the data.
