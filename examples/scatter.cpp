@@ -1,4 +1,4 @@
-// A weighted histogram: the fastest way, the reproducible way, and a maximum for each bin.
+// A weighted histogram: the fastest way, the reproducible way, a maximum for each bin, and the caller's memory.
 #include <cstdio>
 #include <tally/tally.hpp>
 
@@ -16,8 +16,15 @@ bool run() {
   tally::Workspace workspace(exec);
   tally::scatter<tally::Max>(exec, bins, weights, heaviest, tally::Auto{}, {.workspace = &workspace});
 
+  const auto add = [&](const tally::Options& options) {
+    tally::scatter_add(exec, bins, weights, histogram, tally::Exact{}, options);
+  };
+  const Kokkos::View<char*> buffer("buffer", tally::workspace_bytes(add));  // a dry run: nothing is added
+  tally::Workspace wrapped(exec, buffer);
+  add({.workspace = &wrapped});
+
   const auto on_host = [](const auto& view) { return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, view); };
-  return on_host(histogram)(7) == 10'000 && on_host(heaviest)(7) == 0.5F;
+  return on_host(histogram)(7) == 15'000 && on_host(heaviest)(7) == 0.5F;
 }
 
 int main(int argc, char** argv) try {

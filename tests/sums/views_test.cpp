@@ -145,7 +145,9 @@ Case<float> ones(Kind kind, Size count) {
 Exec second_instance() {
 #if defined(KOKKOS_ENABLE_CUDA)
   static cudaStream_t stream = nullptr;
-  if (!stream) EXPECT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  if (!stream) {
+    EXPECT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  }
   return Exec(stream);
 #else
   return Kokkos::Experimental::partition_space(Exec{}, std::vector{1})[0];

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "harness.hpp"
+#include "tally/core/call.hpp"
 
 namespace tally::test {
 namespace {
@@ -151,6 +152,27 @@ TEST(Workspace, ABadAllocatorIsReportedBeforeAnyWrite) {
   EXPECT_THAT([&] { call_from(memory.data() + 4); }, ThrowsMessage<std::invalid_argument>(HasSubstr("not aligned")));
   EXPECT_THROW(Workspace(Exec{}, Allocator{}), std::invalid_argument);
   EXPECT_THAT(bound.out(), ElementsAre(5));
+}
+
+TEST(Workspace, LastingMemoryStaysClearOfLaterCallsUntilItIsFreed) {
+  detail::Allocation lasting;
+  std::byte* taken = nullptr;
+  const auto call = [&](const Options& options, Size take, std::size_t keep) {
+    detail::call("test", Exec{}, "test", options, 1 << 20, [&](detail::Context<Exec> context) {
+      taken = context.take<std::byte>(take);
+      if (keep > 0) lasting = context.allocate(keep);
+    });
+  };
+  const Bytes buffer("buffer", workspace_bytes([&](const Options& options) { call(options, 1024, 4096); }));
+  Workspace workspace(Exec{}, buffer);
+  const Options options{.workspace = &workspace};
+  call(options, 1024, 4096);
+  EXPECT_LE(taken + 1024, lasting.as<std::byte>());
+  EXPECT_LE(lasting.as<std::byte>() + 4096, buffer.data() + buffer.size());
+  EXPECT_THROW(call(options, 2048, 0), WorkspaceExceeded);
+  lasting = {};
+  EXPECT_NO_THROW(call(options, 5120, 0));
+  EXPECT_THROW(call(options, 2048, 4096), WorkspaceExceeded);
 }
 
 TEST(Workspace, OwnersMemoryDoesNotGrowWithTheComponents) {
