@@ -3,6 +3,7 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/console.hpp"
 #include "app/cli/failure.hpp"
+#include "app/cli/signals.hpp"
 #include "app/common/errors.hpp"
 
 namespace tally::app {
@@ -23,6 +24,7 @@ int dispatch(int argc, char** argv) {
     return request.command == Command::list ? list_command() : compare_command(request);
   }
   Engine engine(argc, argv);
+  restore_hangup();  // starting MPI may have loaded more libraries
   return guarded(engine, [&] {
     on_all_ranks(engine, check_usage);
     if (request.command == Command::info) return info_command(engine);
@@ -35,6 +37,7 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace tally::app;
+  restore_hangup();
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size then fails the write, as a full disk does
   try {
     const int status = dispatch(argc, argv);

@@ -6,7 +6,10 @@
 
 namespace tally::app {
 
-/// While this lives, Ctrl-C, SIGTERM or a closed pipe calls `last_words` and then ends the program by that
+/// Gives SIGHUP the meaning that it had when the program started. UCX, which an MPI may load, takes it for debugging.
+void restore_hangup();
+
+/// While this lives, Ctrl-C, SIGTERM, or a closed terminal or pipe calls `last_words` and then ends the program by that
 /// signal. The call comes from a thread of its own, so it need not wait for a kernel that may run for minutes.
 class SignalWatch {
  public:
