@@ -9,7 +9,8 @@ ARG PRESET=openmp
 COPY docker/install-packages.sh /usr/local/share/
 RUN if [ "$PRESET" = openmp ]; then bash /usr/local/share/install-packages.sh build; else \
       apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends g++ cmake ninja-build \
-        pkgconf libyaml-cpp-dev libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libfast-float-dev; fi
+        pkgconf libyaml-cpp-dev libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libfast-float-dev \
+        libzip-dev zlib1g-dev; fi
 COPY . /source
 WORKDIR /source
 # The default runs on any processor. -march=x86-64-v3 is faster on those that have AVX2.

@@ -75,7 +75,7 @@ END
 
 install_build() {
   install_packages g++ cmake make ninja-build ccache pkgconf libopenmpi-dev openmpi-bin libyaml-cpp-dev libfmt-dev \
-    libcli11-dev nlohmann-json3-dev libxxhash-dev libhwy-dev libfast-float-dev
+    libcli11-dev nlohmann-json3-dev libxxhash-dev libhwy-dev libfast-float-dev libzip-dev zlib1g-dev
   install_kokkos
   install_kokkos_kernels
 }

@@ -6,6 +6,7 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+pkg_check_modules(Unpacking REQUIRED IMPORTED_TARGET GLOBAL zlib libzip)
 
 # Every stage that needs no Kokkos.
 file(GLOB front_sources CONFIGURE_DEPENDS common/*.cpp deck/*.cpp data/*.cpp report/*.cpp)
@@ -13,7 +14,7 @@ add_library(tally_front STATIC ${front_sources})
 target_link_libraries(
   tally_front
   PUBLIC tally_flags fmt::fmt PkgConfig::xxHash Threads::Threads
-  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json
+  PRIVATE FastFloat::fast_float PkgConfig::Unpacking nlohmann_json::nlohmann_json
           $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>) # 0.7 has no namespace
 # Generated data must have the same bits everywhere: no fused multiply-add, and sqrt as an instruction.
 target_compile_options(tally_front PRIVATE -ffp-contract=off -fno-math-errno)

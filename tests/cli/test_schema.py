@@ -16,6 +16,7 @@ GOOD = [
     "{kind: scatter, bins: [4, size], indices: [sorted, {pattern: zipf, exponent: [1, 2]}], strategy: [all, racy]}",
     "{kind: scatter, indices: {pattern: particles, cells: 4, distribution: clustered, order: sorted}, fused: true}",
     "{kind: scatter, indices: {file: a.csv, column: 0, base: 1}, values: {file: a.csv, column: b, decimal: point}}",
+    "{kind: scatter, keys: {file: a.csv, column: a, header: true, comments: false}}",
     "{kind: sort, type: u32, values: {list: [2, 1]}, segments: [1, mixed, {list: [0, 2]}], payload: true}",
     "{defaults: {bins: 4, samples: 2}, problems: [{kind: reduce}, {kind: scatter, output: o.npy}]}",
 ]
@@ -31,6 +32,8 @@ BAD = [
     "{kind: reduce, output: o.txt}",
     "{kind: reduce, values: {file: a.csv, entry: 1}}",
     "{kind: reduce, values: {file: a.xlsx}}",
+    "{kind: reduce, values: {file: a.csv, array: x}}",
+    "{kind: reduce, keys: {list: [a]}}",
     "{kind: grid, dims: [1, 1, 1, 1, 1]}",
     "{kind: scatter, indices: {pattern: mesh, order: random}}",
     "{problems: []}",

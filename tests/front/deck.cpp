@@ -65,6 +65,11 @@ TEST(Deck, AnchorsAndMergesWork) {
 
 TEST(Deck, ReadsAsWindowsSavesIt) { EXPECT_EQ(expand("\xef\xbb\xbfkind: Reduce\r\nsize: 12\r\n").at(0).size, 12); }
 
+TEST(Deck, ACarriageReturnEndsALine) {
+  EXPECT_EQ(expand("# a remark\rkind: reduce\rsize: 12\r").at(0).size, 12);
+  EXPECT_THAT(refusal([] { expand("kind: reduce\r\n\rsiez: 12\r"); }), StartsWith("deck.yaml:3: "));
+}
+
 TEST(Deck, FaultsAreNamedWithTheirLine) {
   expect_refusals([](const std::string& deck) { expand(deck); },
                   {

@@ -43,7 +43,7 @@ TEST(Delimited, ADamagedFirstValueIsNoHeading) {
     EXPECT_THAT(refusal([&] { read_column(fmt::format("value\n{}\n2\n3\n", cell), {}); }), StartsWith("t.csv:2: "))
         << cell;
   }
-  EXPECT_THAT(read_column("Forces\nsensor 1\n2\n3\n", {}), ElementsAre(2, 3));
+  EXPECT_THAT(read_column("Forces of run 3\nsensor 1\n2\n3\n", {}), ElementsAre(2, 3));
 }
 
 TEST(Delimited, LargeIntegersKeepEveryBit) {
@@ -59,7 +59,7 @@ TEST(Delimited, DoubtIsAnError) {
                       {"a,b\n1,\n3,4\n", "t.csv:2", "is empty"},
                       {"a,b\r\n1,2\r\n3,1+2j\r\n", "t.csv:3", "complex"},
                       {"a,b\n1,#N/A\n3,4\n", "t.csv:2", "not a number"},
-                      {"a,b\n1,1e999\n", "t.csv:2", "not a number"},
+                      {"a,b\n1,1e999\n", "t.csv:2", "outside the range of f64"},
                       {"a,b\n1,2\n3,4,5\n6,7\n", "t.csv:3", "3 cells"},
                       {"a,b\n1,2,5\n3,4,5\n", "t.csv:2", "the header has 2"},
                       {"a;b\n1;1.234\n2;5.678\n", "t.csv:2", "thousands separator"},

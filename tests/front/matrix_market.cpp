@@ -5,7 +5,7 @@ namespace {
 
 /// "row,column=value" for each entry. `text` starts after the banner's first two words.
 std::string entries_of(const std::string& text) {
-  const auto parts = read_matrix_market({"m.mtx", "%%MatrixMarket matrix " + text}, ample_memory);
+  const auto parts = read_matrix_market({"m.mtx", "%%MatrixMarket matrix " + text}, Type::f64, ample_memory);
   const auto rows = all_of<Size>(parts[0]), columns = all_of<Size>(parts[1]);
   std::vector<std::string> entries;
   for (const double value : all_of<double>(parts[2])) {

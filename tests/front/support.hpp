@@ -52,6 +52,13 @@ std::vector<T> all_of(const Stored& stored) {
   return std::visit([](const auto& numbers) { return std::vector<T>(numbers.begin(), numbers.end()); }, stored.numbers);
 }
 
+/// Each row's label.
+inline std::vector<std::string> keys_of(const Stored& stored) {
+  std::vector<std::string> keys;
+  for (const Size place : all_of<Size>(stored)) keys.push_back(stored.labels->texts.at(place));
+  return keys;
+}
+
 /// The message of the BadInput that `action` throws.
 template <class Action>
 std::string refusal(const Action& action) {

@@ -1,6 +1,7 @@
 #include "parsers.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "app/data/open.hpp"
 #include "app/deck/deck.hpp"
@@ -33,6 +34,13 @@ std::vector<T> ends_of(const Column& column) {
 
 void check_indices(const Column& indices, Size least, Size bound) {
   for (const Size index : ends_of<Size>(indices)) require(index >= least && index < bound, "an index is out of range");
+}
+
+void check_keys(const Stored& keys) {
+  check_stored(keys);
+  const auto& texts = keys.labels->texts;
+  require(std::set(texts.begin(), texts.end()).size() == texts.size(), "a label is there twice");
+  check_indices(*stored_column(std::make_shared<Stored>(keys), Type::i64), 0, std::ssize(texts));
 }
 
 void check_problem(const Problem& problem) {
@@ -69,14 +77,22 @@ void parse_deck(const Content& content) {
 
 void parse_text(const Content& content) {
   // The length picks the options, so that a fuzzer can steer them.
-  static const std::array<TextOptions, 4> options{TextOptions{{Size{1}}}, TextOptions{{"value", "bin"}}, TextOptions{},
-                                                  TextOptions{{Size{0}}, ';', ',', 1}};
+  static const std::array<TextOptions, 7> options{TextOptions{{Size{1}}},
+                                                  TextOptions{{"value", "bin"}},
+                                                  TextOptions{},
+                                                  TextOptions{{Size{0}}, ';', ',', 1},
+                                                  TextOptions{.columns = {"1"}, .header = true},
+                                                  TextOptions{.columns = {Size{1}}, .header = false, .comments = false},
+                                                  TextOptions{.columns = {"value"}, .comments = true}};
   const std::size_t length = content.bytes.size();
-  check_stored(read_delimited(content, options[length % 4], length / 4 % 2 == 0 ? Type::f64 : Type::i64, memory));
+  const TextOptions& chosen = options[length % options.size()];
+  const Content named{content.name + (length % 5 < 2 ? ".txt" : ".csv"), content.bytes};
+  if (length % 4 == 3 && chosen.columns.size() < 2) return check_keys(read_delimited_keys(named, chosen, memory));
+  check_stored(read_delimited(named, chosen, static_cast<Type>(length % 4), memory));
 }
 
 void parse_matrix(const Content& content) {
-  const auto parts = read_matrix_market(content, memory);
+  const auto parts = read_matrix_market(content, static_cast<Type>(content.bytes.size() % 4), memory);
   for (const Stored& part : parts) {
     check_stored(part);
     require(part.size() == parts[0].size(), "the parts differ in length");
@@ -85,9 +101,11 @@ void parse_matrix(const Content& content) {
 }
 
 void parse_npy(const Content& content) {
-  const auto stored = std::make_shared<Stored>(read_npy(content, memory));
-  check_stored(*stored);
+  if (content.bytes.size() % 8 == 4) return check_keys(read_npy_keys(content, memory));
   const auto type = static_cast<Type>(content.bytes.size() / 8 % type_names.size());
+  const auto stored = std::make_shared<Stored>(read_npy(content, type, memory));
+  check_stored(*stored);
+  first_altered(*stored, type);
   with_type(type, [&]<class T>(T) { ends_of<T>(*stored_column(stored, type)); });
 }
 

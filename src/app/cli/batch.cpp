@@ -1,7 +1,9 @@
 #include "app/cli/batch.hpp"
 
 #include <map>
+#include <set>
 
+#include "app/cli/console.hpp"
 #include "app/cli/destinations.hpp"
 #include "app/data/open.hpp"
 #include "app/deck/deck.hpp"
@@ -71,6 +73,15 @@ Batch::Batch(const Request& request, const Engine& engine) : files(engine.memory
   const Memory available = engine.memory_available();  // now that the files are in memory
   for (Job& job : jobs) job.shortage = shortage_of(job.needed, available);
   if (engine.rank() == 0) check_destinations(request, jobs);
+}
+
+void Batch::warn() const {
+  std::set<std::string> said;
+  for (const Job& job : jobs) {
+    for (const std::string& warning : job.description.warnings) {
+      if (said.insert(warning).second) complain("warning: " + warning);
+    }
+  }
 }
 
 }  // namespace tally::app

@@ -25,6 +25,9 @@ struct Batch {
   /// Throws BadInput.
   Batch(const Request& request, const Engine& engine);
 
+  /// Prints each of the jobs' warnings once.
+  void warn() const;
+
   FileCache files;
   std::vector<Job> jobs;
   Size cases = 0;

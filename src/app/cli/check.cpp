@@ -1,5 +1,5 @@
 // `tally check`.
-#include "app/cli/batch.hpp"
+#include "app/cli/agreement.hpp"
 #include "app/cli/commands.hpp"
 #include "app/cli/console.hpp"
 #include "app/cli/failure.hpp"
@@ -20,7 +20,8 @@ std::string job_text(const Job& job) {
     lines.push_back({"  " + strategy.name, job.description.case_id(strategy.name),
                      strategy.missing.empty() ? "" : "will be skipped: " + strategy.missing});
   }
-  return fmt::format("{}\n  memory: {}\n{}\n", job.description.heading(), memory, align(lines, "<<<"));
+  return fmt::format("{}\n{}  memory: {}\n{}\n", job.description.heading(), job.description.reading_lines(), memory,
+                     align(lines, "<<<"));
 }
 
 }  // namespace
@@ -28,7 +29,9 @@ std::string job_text(const Job& job) {
 int check_command(const Request& request, const Engine& engine) {
   std::optional<Batch> batch;
   on_all_ranks(engine, [&] { batch.emplace(request, engine); });
+  check_agreement(*batch, engine);
   if (engine.rank() != 0) return exit_done;
+  batch->warn();
   for (const Job& job : batch->jobs) print(job_text(job));
   print(fmt::format("{} valid case{}\n", batch->cases, batch->cases == 1 ? "" : "s"));
   return exit_done;

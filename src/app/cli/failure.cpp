@@ -30,7 +30,7 @@ void on_all_ranks(const Engine& engine, const std::function<void()>& step) {
   const auto first = engine.first_rank_with(failure.has_value());
   if (!first) return;
   const bool mine = *first == engine.rank();
-  if (mine) complain(failure->message);
+  if (mine) complain(*first > 0 ? fmt::format("rank {}: {}", *first, failure->message) : failure->message);
   throw Stop{engine.first_rank_with(mine && failure->status == exit_bad_input) ? exit_bad_input : exit_failure};
 }
 

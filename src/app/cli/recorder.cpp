@@ -1,5 +1,6 @@
 #include "app/cli/recorder.hpp"
 
+#include <condition_variable>
 #include <utility>
 
 #include "app/cli/console.hpp"
@@ -10,9 +11,8 @@
 namespace tally::app {
 namespace {
 
-// A save rewrites the file. In a long run of tiny cases it waits for this share of new ones, which keeps the cost
-// linear.
-constexpr Size saves_per_doubling = 32;
+// A save rewrites the file, so saving each case of a very long run would take quadratic time.
+constexpr Size saved_one_by_one = 500;
 constexpr std::chrono::seconds longest_unsaved{1};
 
 }  // namespace
@@ -32,6 +32,8 @@ Recorder::Recorder(const Request& request, Environment environment, Size cases, 
   };
   add_file(request.json, json_format);
   add_file(request.csv, csv_format);
+  if (!files_.empty() && cases > saved_one_by_one)
+    saver_ = std::jthread([this](const std::stop_token& stop) { keep_saving(stop); });
   say(environment_line(environment_));
 }
 
@@ -46,7 +48,7 @@ void Recorder::show_step(std::string_view strategy, std::string_view step) const
 void Recorder::begin_problem(const Description& problem) {
   const std::scoped_lock lock(mutex_);
   problem_ = &problem;
-  say("\n" + problem.heading() + "\n");
+  say("\n" + problem.heading() + "\n" + problem.reading_lines());
 }
 
 void Recorder::add(Row row) {
@@ -62,9 +64,15 @@ void Recorder::add(Row row) {
     file.rows.append(done_ > 0 ? file.format->between_rows : "").append(file.format->row(*problem_, row));
   rows_.push_back(std::move(row));
   ++done_;
-  const bool due = done_ - done_when_saved_ > done_ / saves_per_doubling ||
-                   std::chrono::steady_clock::now() > saved_at_ + longest_unsaved;
-  if (due && done_ < cases_) save(false);
+  if (done_ <= saved_one_by_one && done_ < cases_) save(false);
+}
+
+void Recorder::keep_saving(const std::stop_token& stop) {
+  std::condition_variable_any timer;
+  for (std::unique_lock lock(mutex_);
+       !timer.wait_for(lock, stop, longest_unsaved, [&] { return stop.stop_requested(); });) {
+    if (!closed_ && !failed_) save(false);
+  }
 }
 
 std::vector<Row> Recorder::end_problem() {
@@ -73,9 +81,9 @@ std::vector<Row> Recorder::end_problem() {
   return std::exchange(rows_, {});
 }
 
-void Recorder::write_output(const Path& path, Span values, const std::vector<Size>& shape) {
+void Recorder::write_output(const Path& path, Span values, const Inputs& inputs) {
   const std::scoped_lock lock(mutex_);
-  attempt([&] { write_array(path, values, shape); });
+  attempt([&] { write_array(path, values, inputs.output_shape(), inputs.labels.get()); });
 }
 
 int Recorder::finish() {
@@ -112,8 +120,6 @@ void Recorder::save(bool last) {
       print(head + file.rows + std::string(file.format->tail));
     }
   }
-  done_when_saved_ = done_;
-  saved_at_ = std::chrono::steady_clock::now();
 }
 
 void Recorder::close() {

@@ -1,7 +1,7 @@
 // Where a run's results go. Whatever ends the run, the cases that were finished have been printed and saved.
 #pragma once
 
-#include <chrono>
+#include <atomic>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -25,7 +25,7 @@ class Recorder {
   void add(Row row);
   /// Prints the problem's table, and gives its rows.
   std::vector<Row> end_problem();
-  void write_output(const Path& path, Span values, const std::vector<Size>& shape);
+  void write_output(const Path& path, Span values, const Inputs& inputs);
 
   /// Whether a file could not be written. The message has been printed.
   [[nodiscard]] bool failed() const { return failed_; }
@@ -43,6 +43,7 @@ class Recorder {
 
   void print_table();
   void save(bool last);
+  void keep_saving(const std::stop_token& stop);
   void close();
   template <class Write>
   bool attempt(const Write& write);
@@ -53,11 +54,12 @@ class Recorder {
   std::vector<File> files_;
   const Description* problem_ = nullptr;
   std::vector<Row> rows_;  ///< of that problem
-  Size done_ = 0, done_when_saved_ = 0;
-  std::chrono::steady_clock::time_point saved_at_;
-  bool failed_ = false, wrong_ = false, out_of_memory_ = false, closed_ = false;
+  Size done_ = 0;
+  std::atomic<bool> failed_ = false;
+  bool wrong_ = false, out_of_memory_ = false, closed_ = false;
   std::mutex mutex_;  ///< held while anything is recorded or written, so that a signal finds nothing half done
   SignalWatch watch_;
+  std::jthread saver_;
 };
 
 }  // namespace tally::app

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <new>
 
-#include "app/cli/batch.hpp"
+#include "app/cli/agreement.hpp"
 #include "app/cli/commands.hpp"
 #include "app/cli/failure.hpp"
 #include "app/cli/recorder.hpp"
@@ -23,9 +23,7 @@ Settings settings_for(const Job& job, const Choice& choice, const Inputs& inputs
   const Problem& problem = job.problem;
   const auto writer = [&](const std::string& pattern) -> std::function<void(Span)> {
     if (pattern.empty()) return {};
-    return [&, path = job.output_path(pattern, choice)](Span values) {
-      recorder.write_output(path, values, inputs.output_shape());
-    };
+    return [&, path = job.output_path(pattern, choice)](Span values) { recorder.write_output(path, values, inputs); };
   };
   return {.strategy = choice.info->name,
           .named = choice.named,
@@ -80,7 +78,10 @@ void require_one_that_fits(const std::vector<Job>& jobs) {
 
 int run_command(const Request& request, Engine& engine) {
   std::optional<Batch> batch;
-  on_all_ranks(engine, [&] { require_one_that_fits(batch.emplace(request, engine).jobs); });
+  on_all_ranks(engine, [&] { batch.emplace(request, engine); });
+  check_agreement(*batch, engine);
+  on_all_ranks(engine, [&] { require_one_that_fits(batch->jobs); });
+  if (engine.rank() == 0) batch->warn();
 
   Recorder recorder(request, engine.environment(), batch->cases, engine.rank() == 0);
   try {

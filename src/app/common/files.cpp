@@ -91,6 +91,8 @@ std::string_view Content::text() const {
 
 std::string extension_of(const Path& path) { return lowercase(path.extension().string()); }
 
+std::string format_of(const Path& path) { return extension_of(extension_of(path) == ".gz" ? path.stem() : path); }
+
 Path resolved(const Path& path) {
   std::error_code error;
   const Path absolute = std::filesystem::absolute(path, error);

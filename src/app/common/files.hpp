@@ -39,6 +39,8 @@ struct Content {
 
 /// Such as ".npy", in lower case.
 std::string extension_of(const Path& path);
+/// The extension of what the file holds: ".csv" for both a.csv and a.csv.gz.
+std::string format_of(const Path& path);
 /// Absolute and with links followed, so that two names of one file are equal.
 Path resolved(const Path& path);
 /// A pipe or a device: it is written to, never replaced.

@@ -10,6 +10,9 @@ inline constexpr Size deck_nodes = 1'000'000;       ///< with every alias expand
 inline constexpr Size swept_bytes = Size{1} << 24;  ///< of the problems written out, once for each sweep point
 inline constexpr int nesting = 32;                  ///< in a deck or a JSON file
 inline constexpr Size cases = 20'000;               ///< in one run
+inline constexpr Size line_bytes = Size{1} << 20;   ///< of the lines from which a table's layout is worked out
+// Compressed data may unpack to this much, plus this many times its own size.
+inline constexpr Size unpacked_bytes = Size{1} << 27, unpacked_ratio = 100;
 inline constexpr Size json_bytes = Size{1} << 28;
 inline constexpr Size json_records = 100'000;  ///< a result file's cases, or a Spatter file's entries
 inline constexpr Size count = Size{1} << 48;   ///< any size or product of sizes; byte counts then cannot overflow

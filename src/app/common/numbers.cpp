@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <string>
 #include <utility>
 
@@ -34,9 +35,30 @@ std::string respelt(std::string_view text) {
   constexpr std::string_view minus_sign = "\u2212";
   if (text.starts_with(minus_sign)) plain.replace(0, minus_sign.size(), 1, '-');
   for (char& c : plain) {
-    if (c == 'D' || c == 'd') c = 'e';
+    if (c == 'D' || c == 'd' || c == 'E') c = 'e';
   }
+  // Fortran drops the letter to make room for an exponent of three digits.
+  const std::size_t sign = plain.find_last_of("+-"), point = plain.find('.');
+  if (sign != std::string::npos && sign + 4 == plain.size() && point < sign && is_digit(plain[sign - 1]))
+    plain.insert(sign, 1, 'e');
   return plain;
+}
+
+/// The plain digits of a whole number that is spelt like a real one, such as "1.50e2". No double comes between, since
+/// it would take 1.00000000000000000001 for 1.
+std::optional<std::string> whole_digits(std::string_view real) {
+  const std::size_t letter = std::min(real.find('e'), real.size());
+  std::string_view power = real.substr(std::min(letter + 1, real.size()));
+  if (power.starts_with('+')) power.remove_prefix(1);
+  const auto exponent = power.empty() ? 0 : parse_plain<int>(power);
+  std::string digits(real.substr(0, letter));
+  Size shift = exponent.value_or(0);
+  if (const std::size_t point = digits.find('.'); point != std::string::npos)
+    shift -= std::ssize(digits.erase(point, 1)) - static_cast<Size>(point);
+  if (digits.find_first_not_of("-0") == std::string::npos) return "0";
+  for (; digits.back() == '0'; digits.pop_back()) ++shift;
+  if (!exponent || shift < 0 || !is_digit(digits.back())) return std::nullopt;
+  return digits.append(std::min<Size>(shift, 20), '0');  // more would overflow all the same
 }
 
 }  // namespace
@@ -47,23 +69,33 @@ std::optional<T> parse_number(std::string_view text) {
   if constexpr (std::is_floating_point_v<T>) {
     return parse_plain<T>(respelt(text));
   } else {
-    if (const auto value = text.starts_with('+') ? parse_plain<T>(respelt(text)) : std::nullopt) return value;
-    // From 2^53 on, a double may not be the integer that was written.
-    const auto real = parse_number<double>(text);
-    if (!real || !(std::abs(*real) < 0x1p53) || (std::is_unsigned_v<T> && *real < 0)) return std::nullopt;
-    const auto whole = static_cast<T>(*real);
-    return static_cast<double>(whole) == *real ? std::optional(whole) : std::nullopt;
+    const std::string plain = respelt(text);
+    const auto digits = parse_plain<double>(plain) ? whole_digits(plain) : std::nullopt;
+    return digits ? parse_plain<T>(*digits) : std::nullopt;
   }
 }
+template std::optional<float> parse_number(std::string_view);
 template std::optional<double> parse_number(std::string_view);
 template std::optional<std::int64_t> parse_number(std::string_view);
 template std::optional<std::uint64_t> parse_number(std::string_view);
 
-bool take_real(const char*& at, const char* end, double& value) {
-  const auto result = fast_float::from_chars(at, end, value);
-  at = result.ptr;
-  return result.ec == std::errc{} && std::isfinite(value);
+template <class Float>
+bool is_altered(std::string_view text, Float value) {
+  if (value == 0) return text.find_first_of("123456789") < text.find_first_not_of("+-.,0123456789");
+  if (!(std::abs(value) >= static_cast<Float>(Size{1} << std::numeric_limits<Float>::digits))) return false;
+  const auto written = parse_plain<std::uint64_t>(text.substr(text.starts_with('-') || text.starts_with('+')));
+  return written && (std::abs(value) >= 0x1p64 || static_cast<std::uint64_t>(std::abs(value)) != *written);
 }
+template bool is_altered(std::string_view, float);
+template bool is_altered(std::string_view, double);
+
+template <class Float>
+bool take_real(const char*& at, const char* end, Float& value) {
+  const char* const start = std::exchange(at, fast_float::from_chars(at, end, value).ptr);
+  return at != start && std::isfinite(value) && !is_altered({start, at}, value);
+}
+template bool take_real(const char*&, const char*, float&);
+template bool take_real(const char*&, const char*, double&);
 
 std::optional<Size> parse_count(std::string_view text) {
   const std::string digits = replace_all(std::string(text), "_", "");
@@ -100,10 +132,13 @@ std::optional<Size> parse_bytes(std::string_view text) {
   return count && *count >= 0 ? count : std::nullopt;
 }
 
-std::string_view why_not_a_number(std::string_view text) {
+std::string why_not_a_number(std::string_view text, Type type) {
   if (text.empty()) return "is empty";
-  if (const auto real = parse_number<double>(text)) {
-    return std::trunc(*real) == *real ? "is outside the range of exact integers" : "is not a whole number";
+  const std::string plain = respelt(text);
+  const char* const end = plain.data() + plain.size();
+  if (double real = 0; !plain.empty() && fast_float::from_chars(plain.data(), end, real).ptr == end) {
+    const bool fraction = !is_floating(type) && !whole_digits(plain);
+    return fraction ? "is not a whole number" : "is outside the range of " + std::string(name_of(type));
   }
   const std::string_view bare = text.substr(0, text.find_last_not_of(')') + 1);
   if (bare.size() > 1 && (bare.back() == 'j' || bare.back() == 'i') && is_digit(bare[bare.size() - 2])) {

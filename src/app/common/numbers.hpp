@@ -9,7 +9,8 @@
 
 namespace tally::app {
 
-/// T is double, std::int64_t or std::uint64_t. Also reads "+1", Fortran's "1.5D+00", and "1.0" as an integer.
+/// T is float, double, std::int64_t or std::uint64_t. The text is rounded once. Also reads "+1", Fortran's "1.5D+00"
+/// and "0.1-100", and "1.0" as an integer.
 template <class T>
 std::optional<T> parse_number(std::string_view text);
 
@@ -22,8 +23,14 @@ bool take_digits(const char*& at, const char* end, Integer& value) {
   return at != start;
 }
 
-/// Reads a finite number in C's spelling, and moves `at` past it.
-bool take_real(const char*& at, const char* end, double& value);
+/// Reads a finite number in C's spelling that is not altered, and moves `at` past it.
+template <class Float>
+bool take_real(const char*& at, const char* end, Float& value);
+
+/// Whether `value` differs from the `text` that it was parsed from by more than a real number's usual rounding: it is
+/// another integer than the one written, or zero in place of a small number.
+template <class Float>
+bool is_altered(std::string_view text, Float value);
 
 /// "1000000", "1e6", "1_000_000" or "2^20".
 std::optional<Size> parse_count(std::string_view text);
@@ -31,7 +38,7 @@ std::optional<Size> parse_count(std::string_view text);
 /// "4096", "64MiB" or "1.5 GB".
 std::optional<Size> parse_bytes(std::string_view text);
 
-/// Why parse_number refused `text`, to follow it in a message.
-std::string_view why_not_a_number(std::string_view text);
+/// Why parse_number refused `text` as a number for `type`, to follow it in a message.
+std::string why_not_a_number(std::string_view text, Type type);
 
 }  // namespace tally::app

@@ -89,6 +89,11 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+std::string inert(std::string_view text) {
+  const std::size_t first = text.find_first_not_of("' \t\r\n");
+  return (first != std::string_view::npos && text.find_first_of("=+-@") == first ? "'" : "") + std::string(text);
+}
+
 std::string quote(std::string_view text) {
   return fmt::format("'{}{}'", printable(text.substr(0, longest_quote)), text.size() > longest_quote ? "..." : "");
 }
@@ -107,6 +112,10 @@ std::string suggestion(std::string_view word, const Names& choices) {
   if (!nearest.empty()) return fmt::format("did you mean {}?", quote(nearest));
   constexpr std::size_t most_listed = 40;
   return "the choices are " + join(Names(choices.begin(), choices.begin() + std::min(choices.size(), most_listed)));
+}
+
+std::string counted(Size count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string byte_text(Size bytes) {

@@ -39,12 +39,17 @@ std::string join_counts(const std::vector<Size>& counts, std::string_view separa
 
 /// With control characters spelt out, so that the user's text cannot steer a terminal.
 std::string printable(std::string_view text);
+/// With an apostrophe in front where a spreadsheet would run the text as a formula. Text that has apostrophes in front
+/// of such a start gets one more, so that no two texts become one.
+std::string inert(std::string_view text);
 /// In quotes for a message, and cut short where it is long.
 std::string quote(std::string_view text);
 /// Insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b);
 /// "did you mean 'x'?" where one of the choices is close to `word`, or else the choices.
 std::string suggestion(std::string_view word, const Names& choices);
+/// Such as "1 row" or "3 rows".
+std::string counted(Size count, std::string_view noun);
 /// Such as "1.5 MiB".
 std::string byte_text(Size bytes);
 

@@ -1,107 +1,14 @@
 // CSV, TSV and edge lists.
 #include <algorithm>
 
-#include "app/common/numbers.hpp"
+#include "app/data/cell_parser.hpp"
+#include "app/data/labels.hpp"
 #include "app/data/layout.hpp"
 #include "app/data/pieces.hpp"
 #include "app/data/readers.hpp"
-#include "app/data/rows.hpp"
 
 namespace tally::app {
 namespace {
-
-/// Whether the mark could be separating thousands, as in "1,234".
-bool may_be_grouped(std::string_view cell, std::size_t mark) {
-  const std::size_t first = cell.find_first_not_of("+-");
-  return cell.size() - mark == 4 && mark > first && mark - first <= 3 && cell[first] != '0' &&
-         std::all_of(cell.begin() + mark + 1, cell.end(), is_digit);
-}
-
-/// Parses cells, and sees to it that the file's points and commas can mean only one thing.
-class CellParser {
- public:
-  CellParser(const Content& content, char delimiter, std::optional<char> stated)
-      : content_(content), stated_(stated), comma_is_usual_(delimiter == ';') {}
-
-  template <class T>
-  T parse(std::string_view cell, const RowReader& row, std::size_t column) {
-    auto number = parse_number<T>(cell);
-    if (number) {
-      note(point_, cell, '.');
-      return *number;
-    }
-    const std::string_view bare = trimmed(cell.substr(0, cell.find(" #")));  // before a comment
-    respelt_ = bare;
-    if (stated_ != '.') std::replace(respelt_.begin(), respelt_.end(), ',', '.');
-    number = parse_number<T>(respelt_);
-    if (!number) reject(row.where(), "the cell {} in column {} {}", quote(cell), column, why_not_a_number(respelt_));
-    note(point_, bare, '.');
-    note(comma_, bare, ',');
-    return *number;
-  }
-
-  /// Reads a number in C's spelling, and moves `at` past it.
-  template <class T>
-  bool take_plain(const char*& at, const char* end, T& number) {
-    if constexpr (std::is_integral_v<T>) {
-      return take_digits(at, end, number);
-    } else {
-      const char* const start = at;
-      if (!take_real(at, end, number)) return false;
-      note(point_, {start, at}, '.');
-      return true;
-    }
-  }
-
-  /// Takes in what was seen further down the file.
-  void absorb(const CellParser& later) {
-    point_.absorb(later.point_);
-    comma_.absorb(later.comma_);
-  }
-
-  void check(bool integers) const {
-    if (stated_ == ',' && point_.seen()) {
-      reject(at(point_), "{} has a point, but the deck says 'decimal: comma'", quote(point_.first));
-    }
-    if (point_.seen() && comma_.seen()) {
-      reject(at(comma_), "{} has a comma, but {} on line {} has a point; use one decimal mark, and none for thousands",
-             quote(comma_.first), quote(point_.first), at(point_).line);
-    }
-    // An integer written "1,000" is a thousand far more often than it is one.
-    const Mark& doubtful = (integers && comma_.seen()) || !comma_is_usual_ ? comma_ : point_;
-    if (!stated_ && doubtful.seen() && !doubtful.proven) {
-      reject(at(doubtful),
-             "{} may have a decimal mark or a thousands separator; say 'decimal: {}', or remove the separators",
-             quote(doubtful.first), &doubtful == &comma_ ? "comma" : "point");
-    }
-  }
-
- private:
-  struct Mark {
-    std::string_view first;
-    bool proven = false;  ///< by a cell in which it cannot separate thousands
-    [[nodiscard]] bool seen() const { return !first.empty(); }
-    void absorb(const Mark& later) {
-      if (!seen()) first = later.first;
-      proven |= later.proven;
-    }
-  };
-
-  static void note(Mark& mark, std::string_view cell, char sign) {
-    const std::size_t place = mark.proven ? std::string_view::npos : cell.find(sign);
-    if (place == std::string_view::npos) return;
-    if (!mark.seen()) mark.first = cell;
-    mark.proven = !may_be_grouped(cell, place);
-  }
-
-  [[nodiscard]] Location at(const Mark& mark) const { return content_.at(mark.first); }
-
-  const Content& content_;
-  std::optional<char> stated_;
-  bool comma_is_usual_;  ///< as the decimal mark, beside this delimiter
-  Mark point_, comma_;
-  std::string respelt_;
-};
 
 template <class T>
 struct Slot {
@@ -129,69 +36,162 @@ bool take_plain_row(std::string_view& text, char delimiter, CellParser& parser, 
   return take_line_end(at, text);
 }
 
-template <class T>
-std::vector<T> read_cells(const Content& content, const TextLayout& layout, std::optional<char> decimal, Size memory) {
-  RowReader first_row(content, layout.data, layout.delimiter);
-  first_row.next();
-  const std::size_t most = first_row.cells().size();
-  const std::size_t fewest =
-      std::max(filled_width(first_row.cells()), *std::max_element(layout.columns.begin(), layout.columns.end()) + 1);
+class TableReader {
+ public:
+  TableReader(const Content& content, const TextOptions& options, bool labels, Size memory)
+      : content_(content), options_(options), layout_(find_layout(content, options, labels)), memory_(memory) {
+    RowReader first(content, layout_.data, layout_.dialect);
+    first.next();
+    most_ = first.cells().size();
+    fewest_ =
+        std::max(filled_width(first.cells()), *std::max_element(layout_.columns.begin(), layout_.columns.end()) + 1);
+    if (!layout_.dialect.fits(first.cells()))
+      refuse(first,
+             fmt::format("the row has {}, but later rows have {}", counted(most_, "cell"), layout_.dialect.width));
+  }
 
+  template <class T>
+  Stored numbers(Type type) {
+    Stored stored;
+    auto& numbers = stored.numbers.emplace<std::vector<T>>();
+    CellParser parser(content_, layout_.dialect.delimiter, options_.decimal);
+    const auto take = [&](const Part<T>& part) {
+      if (numbers.empty()) {
+        const std::size_t expected = part.numbers.size() * (layout_.data.size() / part.bytes + 1);
+        reserve_huge(numbers, std::min(expected, memory_ / sizeof(T)));
+      }
+      require_memory(content_.name, (numbers.size() + part.numbers.size()) * sizeof(T), memory_);
+      numbers.insert(numbers.end(), part.numbers.begin(), part.numbers.end());
+      parser.absorb(part.parser);
+      skipped_.comments += part.skipped.comments;
+      skipped_.empty += part.skipped.empty;
+    };
+    parse_in_pieces(layout_.data, [&](std::string_view piece) { return parse<T>(piece, type); }, take);
+    parser.check(std::is_integral_v<T>);
+    if (const auto cell = parser.altered(); !cell.empty())
+      stored.altered = fmt::format("{}: {}", content_.at(cell).text(), cell);
+    describe(stored, parser.has_decimal_commas());
+    return stored;
+  }
+
+  Stored keys() {
+    LabelIndex index;
+    RowReader row(content_, layout_.data, layout_.dialect);
+    while (row.next()) {
+      check_width(row);
+      index.add(layout_.dialect.text_of(row.cells()[layout_.columns[0]], content_));
+      require_memory(content_.name, index.bytes(), memory_);
+    }
+    skipped_ = row.skipped();
+    Stored stored;
+    index.finish(stored);
+    describe(stored, false);
+    return stored;
+  }
+
+ private:
+  template <class T>
   struct Part {
     CellParser parser;
     std::size_t bytes;
     std::vector<T> numbers = {};
-  };
-  const auto parse = [&](std::string_view piece) {
-    Part part{{content, layout.delimiter, decimal}, piece.size()};
-    std::vector<Slot<T>> slots(std::max(fewest, most));
-    for (const std::size_t column : layout.columns) slots[column].wanted = true;
-    for (RowReader row(content, piece, layout.delimiter);;) {
-      if (take_plain_row(row.rest(), layout.delimiter, part.parser, slots)) {
-        for (const std::size_t column : layout.columns) part.numbers.push_back(slots[column].number);
-        continue;
-      }
-      if (!row.next()) return part;
-      const Names& cells = row.cells();
-      if (cells.size() < fewest || filled_width(cells) > most) {
-        reject(row.where(), "the row has {} cells, but the first row has {}", cells.size(), most);
-      }
-      for (const std::size_t column : layout.columns) {
-        part.numbers.push_back(part.parser.template parse<T>(cells[column], row, column));
-      }
-    }
+    SkippedLines skipped = {};
   };
 
-  std::vector<T> numbers;
-  CellParser parser(content, layout.delimiter, decimal);
-  parse_in_pieces(layout.data, parse, [&](const Part& part) {
-    if (numbers.empty()) {
-      const std::size_t expected = part.numbers.size() * (layout.data.size() / part.bytes + 1);
-      reserve_huge(numbers, std::min(expected, memory / sizeof(T)));
+  /// A fault in the first row may mean that it is no row at all.
+  [[noreturn]] void refuse(const RowReader& row, const std::string& cause) const {
+    const Location where = row.where();
+    if (row.start() != layout_.data.data()) reject(where, "{}", cause);
+    const bool may_be_header = layout_.header_line == 0 && !options_.header && layout_.dialect.fits(row.cells());
+    reject(where, "{}; if the line is a heading, say '{}'", cause,
+           may_be_header ? "header: true"
+                         : fmt::format("skip: {}", layout_.header_line > 0 ? where.line - 1 : where.line));
+  }
+
+  void check_width(const RowReader& row) const {
+    if (row.cells().size() < fewest_ || filled_width(row.cells()) > most_)
+      refuse(row,
+             fmt::format("the row has {}, but the first row has {}", counted(std::ssize(row.cells()), "cell"), most_));
+  }
+
+  template <class T>
+  [[nodiscard]] Part<T> parse(std::string_view piece, Type type) const {
+    const char delimiter = layout_.dialect.delimiter;
+    Part<T> part{{content_, delimiter, options_.decimal}, piece.size()};
+    std::vector<Slot<T>> slots(std::max(fewest_, most_));
+    for (const std::size_t column : layout_.columns) slots[column].wanted = true;
+    RowReader row(content_, piece, layout_.dialect);
+    for (;;) {
+      if (take_plain_row(row.rest(), delimiter, part.parser, slots)) {
+        for (const std::size_t column : layout_.columns) part.numbers.push_back(slots[column].number);
+        continue;
+      }
+      if (!row.next()) break;
+      check_width(row);
+      for (const std::size_t column : layout_.columns) {
+        const std::string_view cell = row.cells()[column];
+        const auto number = part.parser.template parse<T>(cell);
+        if (!number)
+          refuse(row, fmt::format("the cell {} in column {} {}", quote(cell), column,
+                                  why_not_a_number(part.parser.respelt(), type)));
+        part.numbers.push_back(*number);
+      }
     }
-    require_memory(content.name, (numbers.size() + part.numbers.size()) * sizeof(T), memory);
-    numbers.insert(numbers.end(), part.numbers.begin(), part.numbers.end());
-    parser.absorb(part.parser);
-  });
-  parser.check(std::is_integral_v<T>);
-  return numbers;
-}
+    part.skipped = row.skipped();
+    return part;
+  }
+
+  [[nodiscard]] std::string columns_text() const {
+    constexpr std::size_t most_listed = 4;
+    if (layout_.columns.size() > most_listed) return counted(std::ssize(layout_.columns), "column");
+    std::vector<std::string> columns;
+    for (const std::size_t column : layout_.columns) {
+      const std::string name = layout_.names.empty() ? "" : layout_.names[columns.size()];
+      columns.push_back(fmt::format("{}{}", column, name.empty() ? "" : " " + quote(name)));
+    }
+    return (columns.size() > 1 ? "columns " : "column ") + join(columns);
+  }
+
+  void describe(Stored& stored, bool decimal_commas) const {
+    const Size columns = std::ssize(layout_.columns);
+    stored.shape = {stored.size() / columns};
+    if (columns > 1) stored.shape.push_back(columns);
+    stored.names = layout_.names;
+    stored.locate = [content = content_, layout = layout_, columns](Size position) {
+      RowReader row(content, layout.data, layout.dialect);
+      for (Size i = 0; i <= position / columns; ++i) row.next();
+      return row.where();
+    };
+
+    const char delimiter = layout_.dialect.delimiter;
+    std::vector<std::string> skipped;
+    if (layout_.lines_above > 0) skipped.push_back(counted(layout_.lines_above, "line") + " at the top");
+    if (skipped_.comments > 0) skipped.push_back(counted(skipped_.comments, "comment line"));
+    if (skipped_.empty > 0) skipped.push_back(counted(skipped_.empty, "empty line"));
+    stored.reading =
+        fmt::format("{} of {}; {}; {}{}; skipped {}", counted(stored.shape[0], "row"), columns_text(),
+                    layout_.header_line > 0 ? fmt::format("header on line {}", layout_.header_line) : "no header",
+                    delimiter == Dialect::one_column ? "one column" : fmt::format("{}-separated", word_for(delimiter)),
+                    decimal_commas ? ", with decimal commas" : "", skipped.empty() ? "no line" : join(skipped));
+  }
+
+  const Content& content_;
+  const TextOptions& options_;
+  TextLayout layout_;
+  Size memory_;
+  std::size_t most_ = 0, fewest_ = 0;  ///< cells in a row
+  SkippedLines skipped_;
+};
 
 }  // namespace
 
 Stored read_delimited(const Content& content, const TextOptions& options, Type type, Size memory) {
-  const TextLayout layout = find_layout(content, options);
-  const Size columns = std::ssize(layout.columns);
-  Stored stored;
-  with_widest(type, [&]<class T>(T) { stored.numbers = read_cells<T>(content, layout, options.decimal, memory); });
-  stored.shape = {stored.size() / columns};
-  if (columns > 1) stored.shape.push_back(columns);
-  stored.locate = [content, layout, columns](Size position) {
-    RowReader row(content, layout.data, layout.delimiter);
-    for (Size i = 0; i <= position / columns; ++i) row.next();
-    return row.where();
-  };
-  return stored;
+  TableReader reader(content, options, false, memory);
+  return with_parsed_type(type, [&]<class T>(T) { return reader.numbers<T>(type); });
+}
+
+Stored read_delimited_keys(const Content& content, const TextOptions& options, Size memory) {
+  return TableReader(content, options, true, memory).keys();
 }
 
 }  // namespace tally::app

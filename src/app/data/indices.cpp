@@ -38,7 +38,9 @@ ColumnPtr zero_based(const StoredPtr& stored, Size base) {
 }
 
 IndexSource::IndexSource(const Problem& problem, FileCache& files) : problem_(problem), source_(problem.indices) {
-  if (extension_of(source_.file) == ".json") {
+  if (problem.keyed) {
+    stored_ = files.keys(source_);
+  } else if (format_of(source_.file) == ".json") {
     spatter_ = &files.spatter_entry(source_);
   } else if (source_.pattern.empty()) {
     stored_ = files.numbers(source_, Type::i64, false);
@@ -70,6 +72,11 @@ void IndexSource::open(Inputs& inputs) const {
                      : inputs.updates_per_element > 1 ? open_cells(inputs, bins)
                                                       : open_pattern(inputs, bins);
   inputs.bins = bins.value_or(reach);
+  if (spatter_) {
+    inputs.readings.push_back(fmt::format("{}: entry {}, with {} and a delta of {}", source_.file.string(),
+                                          source_.entry.value_or(0), counted(std::ssize(spatter_->pattern), "offset"),
+                                          spatter_->delta));
+  }
   const bool checked_by_reader = stored_ && stored_->extent;
   if ((stored_ && !checked_by_reader) || reach > inputs.bins)
     check_range(inputs, stored_ ? find_strays(inputs) : find_spatter_strays(inputs));

@@ -15,6 +15,9 @@ class IndexSource {
   /// The number of updates that the pattern is meant for.
   [[nodiscard]] std::optional<Size> usual_length() const;
 
+  /// Null where the indices are not those of a list or an array.
+  [[nodiscard]] const StoredPtr& stored() const { return stored_; }
+
   /// Given `inputs.size`, sets the indices, their type, the bins and what is dropped. For `particles` it also
   /// sets their cells and positions.
   void open(Inputs& inputs) const;

@@ -31,6 +31,13 @@ struct Particles {
   ColumnPtr charges;
 };
 
+/// The distinct keys of a scatter, in ascending order: one for each bin.
+struct Labels {
+  std::vector<std::string> texts;
+  bool are_integers = false;
+  std::vector<std::string> headings = {};  ///< for an output: of the keys, then of each component
+};
+
 struct Inputs {
   Kind kind = Kind::reduce;
   Type type = Type::f64;
@@ -55,6 +62,10 @@ struct Inputs {
   // sort
   ColumnPtr offsets;  ///< the segments' bounds as i64, ascending and within [0, size]; null for one whole sort
   bool payload = false;
+
+  std::shared_ptr<const Labels> labels;  ///< set under `keys`
+  std::vector<std::string> readings;     ///< what was read from each file
+  std::vector<std::string> warnings;     ///< of numbers that the type altered
 
   /// The output's extents, with a last axis for the components where there are several.
   [[nodiscard]] std::vector<Size> output_shape() const;

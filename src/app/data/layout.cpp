@@ -1,134 +1,15 @@
 #include "app/data/layout.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <set>
 
 #include "app/common/numbers.hpp"
-#include "app/data/rows.hpp"
+#include "app/data/cells.hpp"
+#include "app/data/dialect.hpp"
+#include "app/data/header.hpp"
 
 namespace tally::app {
 namespace {
-
-constexpr std::size_t sampled_lines = 400;  // titles and headers fill less than half of them
-constexpr std::size_t longest_line = 1 << 20;
-
-struct Line {
-  std::string_view text;
-  bool comment;
-  Names cells = {};
-};
-using Lines = std::vector<Line>;
-
-bool is_number(std::string_view cell) {
-  return parse_number<double>(replace_all(std::string(cell), ",", ".")).has_value();
-}
-
-/// A number, or a damaged one: nothing like it may be passed over as a title or a name.
-bool resembles_number(std::string_view cell) {
-  const std::size_t first = cell.find_first_not_of("+-.(");
-  if (first == std::string_view::npos) return false;
-  return is_number(cell) || (is_digit(cell[first]) && cell.find(' ') == std::string_view::npos);
-}
-
-/// What stands where a number is missing or annotated, such as "n/a" or "1.5 kg".
-bool replaces_number(std::string_view cell) {
-  if (contains({"", "-", "?", "na", "n/a", "null", "none", "missing"}, lowercase(cell)) || cell.starts_with('#'))
-    return true;
-  const Names words = split(cell, ' ');
-  return is_number(words.front()) || (is_number(words.back()) && !parse_number<Size>(words.back()));
-}
-
-Names cells_of(std::string_view line, char delimiter) {
-  Names cells;
-  take_cells(line, delimiter, cells);  // a title may have stray quotes; RowReader reports those in the data
-  return cells;
-}
-
-/// One line, or several where a quoted cell runs over them.
-std::string_view take_row(std::string_view& text) {
-  const std::string_view start = text;
-  const std::string_view line = take_line(text);
-  if (std::count(line.begin(), line.end(), '"') % 2 == 0) return line;
-  for (const char delimiter : {';', '\t', ','}) {
-    constexpr std::size_t longest_row = 1 << 16;
-    std::string_view rest = start.substr(0, longest_row);
-    if (Names cells; !take_cells(rest, delimiter, cells) || rest.data() <= text.data() || is_comment(line)) continue;
-    text.remove_prefix(rest.data() - text.data());
-    return start.substr(0, start.size() - text.size());
-  }
-  return line;
-}
-
-Lines sample(const Content& content, std::string_view text) {
-  Lines lines;
-  Line comment{};
-  while (!text.empty() && lines.size() < sampled_lines) {
-    const std::string_view line = take_row(text);
-    if (line.size() > longest_line) reject(content.at(line), "the line is longer than {}", byte_text(longest_line));
-    if (line.find_first_not_of(" \t,;|") == std::string_view::npos) continue;
-    if (is_comment(line)) {
-      comment = {line.substr(std::min(line.find_first_not_of("#%/ \t"), line.size())), true};
-      continue;
-    }
-    if (comment.comment) lines.push_back(std::exchange(comment, {}));  // the last of a block may be the header
-    lines.push_back({line, false});
-  }
-  return lines;
-}
-
-/// The later half of the sample, which lies below any title.
-Names typical_lines(const Lines& lines) {
-  Names typical;
-  for (const Line& line : lines) {
-    if (!line.comment) typical.push_back(line.text);
-  }
-  typical.erase(typical.begin(), typical.begin() + std::ssize(typical) / 2);
-  return typical;
-}
-
-bool splits_well(std::string_view line, char delimiter) {
-  const Names cells = cells_of(line, delimiter);
-  const auto several_numbers = [](std::string_view cell) {
-    const Names parts = cells_of(cell, ' ');
-    return parts.size() > 1 && std::all_of(parts.begin(), parts.end(), is_number);
-  };
-  // In "1 2,5" and "1 2<tab>3", the blanks are the delimiter.
-  if ((delimiter == ',' || delimiter == '\t') && std::any_of(cells.begin(), cells.end(), several_numbers)) return false;
-  return cells.size() > 1 && std::any_of(cells.begin(), cells.end(), resembles_number);
-}
-
-constexpr char no_delimiter = '\n';
-
-char find_delimiter(const Names& typical) {
-  char best = no_delimiter;
-  std::ptrdiff_t most = 0;
-  for (const char delimiter : {';', '\t', '|', ',', ' '}) {  // a tie goes to the one least likely to be in a cell
-    const auto count =
-        std::count_if(typical.begin(), typical.end(), [&](auto line) { return splits_well(line, delimiter); });
-    if (count > most) std::tie(best, most) = std::pair(delimiter, count);
-  }
-  return best;
-}
-
-/// Whether "1,5" under a heading of one cell is one number. It could also be two columns under a title.
-bool is_one_column(const Content& content, const Lines& lines, const TextOptions& options) {
-  const auto whole_number = [](const Line& line) { return is_number(trimmed(line.text)); };
-  const auto first =
-      std::find_if(lines.begin(), lines.end(), [&](const Line& line) { return !line.comment && whole_number(line); });
-  if (first == lines.end() ||
-      !std::all_of(first, lines.end(), [&](const Line& line) { return line.comment || whole_number(line); })) {
-    return false;
-  }
-  if (options.decimal) return *options.decimal == ',';
-  if (first == lines.begin() || cells_of(first[-1].text, ',').size() != 1 || options.columns.size() > 1) return false;
-  const Size* number = options.columns.empty() ? nullptr : std::get_if<Size>(&options.columns[0]);
-  if (first[-1].comment) return !number && !options.columns.empty();
-  if (number && *number == 0) {
-    reject(content.at(first->text), "{} could be one number or two; say 'decimal: comma' or 'delimiter: comma'",
-           quote(first->text));
-  }
-  return !number;
-}
 
 std::string folded(std::string_view name) {
   std::string plain = replace_all(lowercase(trimmed(name)), "\"\"", "\"");
@@ -140,122 +21,266 @@ std::string folded(std::string_view name) {
 std::vector<std::size_t> find_name(const Names& header, const std::string& name) {
   std::vector<std::size_t> exact, loose;
   for (std::size_t i = 0; i < header.size(); ++i) {
+    const std::string_view bare = header[i].substr(i == 0 ? marker_length(header[i]) : 0);
     if (header[i] == name) exact.push_back(i);
-    if (folded(header[i]) == folded(name)) loose.push_back(i);
+    if (folded(header[i]) == folded(name) || folded(bare) == folded(name)) loose.push_back(i);
   }
   return exact.empty() ? loose : exact;
 }
 
-/// The rows above the data, and the first row of it.
+/// A line such as "-----  -----", drawn under a header.
+bool is_ruled(std::string_view line) {
+  return line.find_first_not_of("-=+|:,; \t") == std::string_view::npos &&
+         (line.find("----") != std::string_view::npos || line.find("====") != std::string_view::npos);
+}
+
+/// Parts a table's first lines into titles, the header and the data. A line that could be a row of data, if a faulty
+/// one, counts as data unless a header follows it, so that the parser reports the fault.
 class Preamble {
  public:
-  Preamble(const Content& content, Lines lines, const Names& typical_row, const std::string* name)
-      : content_(content), lines_(std::move(lines)) {
-    // A header found by name may itself hold numbers, as in "id,2019,2020".
-    for (std::size_t i = 0; name && i < lines_.size() && !holds_numbers(lines_[i], typical_row, true); ++i) {
-      if (!find_name(lines_[i].cells, *name).empty()) header_ = &lines_[i];
+  Preamble(const Content& content, const std::vector<Line>& lines, const Dialect& dialect, const TextOptions& options)
+      : content_(content), dialect_(dialect), options_(options) {
+    has_numbers_ = std::find(dialect.numeric.begin(), dialect.numeric.end(), true) != dialect.numeric.end();
+    for (const Line& line : lines) {
+      if (is_ruled(line.text)) continue;
+      const LineKind kind = dialect.kind_of_line(line.text);
+      const Names cells = kind == LineKind::comment ? comment_cells(line.text) : dialect.cells_of(line.text);
+      lines_.push_back({line.text, cells, kind, line.marked, line.gap_below});
     }
-    for (const Line& line : lines_) {
-      if (header_ ? &line > header_ && !line.comment : holds_numbers(line, typical_row, false)) {
-        first_row_ = &line;
-        break;
-      }
-    }
-    const Line* below = first_row_ ? first_row_ : lines_.data() + lines_.size();
-    if (header_ || below == lines_.data()) return;
-    header_ = below - 1;
-    // With one column, nothing else in the row tells a heading from a first value that is damaged.
-    if (first_row_ && !header_->comment && filled_width(first_row_->cells) == 1 && header_->cells.size() == 1 &&
-        replaces_number(header_->cells[0])) {
-      reject(at(header_), "{} is not a number; if it is a heading, say 'skip: {}'", quote(header_->text),
-             at(header_).line);
-    }
+    end_ = lines_.data() + lines_.size();
+    find_by_content();
+    if (options.header != false && !find_by_name()) settle_first_line();
+    if (header_ && header_->kind != LineKind::comment) pass_stacked_header();
+    rows_ = rows_from(first_);
   }
 
-  [[nodiscard]] const Line* first_row() const { return first_row_; }
+  /// Null where there is none, or where its cells do not match the columns.
+  [[nodiscard]] const TableLine* header() const {
+    return header_ && (fits(*header_) || has_row_names()) ? header_ : nullptr;
+  }
+  [[nodiscard]] const TableLine* first_row() const { return first_ == end_ ? nullptr : first_; }
 
   [[nodiscard]] std::size_t column(const ColumnName& wanted) const {
-    const std::size_t width = first_row_ ? first_row_->cells.size() : SIZE_MAX;
-    if (const Size* number = std::get_if<Size>(&wanted)) {
-      if (static_cast<std::size_t>(*number) < width) return *number;
-      reject(at(first_row_), "there is no column {}: the row has {}, numbered from 0", *number, width);
+    const std::string name = name_in(wanted);
+    const auto places = header_ ? find_name(header_->cells, name) : std::vector<std::size_t>{};
+    const auto number = parse_number<std::uint64_t>(name);
+    const std::size_t width = std::max(first_->cells.size(), dialect_.width);
+    if (number && (places.empty() || (*number < width && std::holds_alternative<Size>(wanted)))) {
+      if (*number < width) return *number;
+      reject(at(first_), "there is no column {}: the row has {}, numbered from 0", *number, width);
     }
-    const auto& name = std::get<std::string>(wanted);
-    if (!header_)
-      reject(at(first_row_), "there is no header to find {} in; give the column's number, from 0", quote(name));
-    const auto places = find_name(header_->cells, name);
-    if (places.empty()) reject(at(header_), "no column is named {}; {}", quote(name), suggestion(name, header_->cells));
+    if (!header_ && (first_ == lines_.data() || options_.header == false))
+      reject(at(first_), "there is no header to find {} in; give the column's number, from 0", quote(name));
+    const TableLine* nearest = header_ ? header_ : first_ - 1;
+    if (places.empty()) reject(at(nearest), "no column is named {}; {}", quote(name), suggestion(name, nearest->cells));
     if (places.size() > 1) reject(at(header_), "{} columns are named {}; give a number", places.size(), quote(name));
-    if (first_row_ &&
-        (filled_width(header_->cells) > width || header_->cells.size() < filled_width(first_row_->cells))) {
-      reject(at(first_row_), "the row has {} cells, but the header has {}", width, header_->cells.size());
-    }
-    return places[0];
+    if (!header())
+      reject(at(first_), "the row has {} cells, but the header has {}", dialect_.width, header_->cells.size());
+    return places[0] + has_row_names();
   }
 
+  /// The one column of a file, apart from the row names that pandas and R add.
   [[nodiscard]] std::size_t only_column() const {
-    if (!first_row_ || filled_width(first_row_->cells) == 1) return 0;
-    reject(at(first_row_), "the row {} has {} cells; choose one with 'column', by name or from 0{}",
-           quote(first_row_->text), first_row_->cells.size(),
-           is_number(first_row_->text) ? ", or say 'decimal: comma'" : "");
+    const std::size_t filled = std::max(filled_width(first_->cells), dialect_.filled);
+    if (filled <= 1) return 0;
+    if (filled == 2 && header_ && (has_row_names() || has_corner(*header_))) return 1;
+    reject(at(first_), "the row {} has {} cells; choose one with 'column', by name or from 0{}", quote(first_->text),
+           filled, is_number(first_->text) ? ", or say 'decimal: comma'" : "");
+  }
+
+  /// Empty where the header has no cell for the column.
+  [[nodiscard]] std::string name_of(std::size_t column) const {
+    const std::size_t place = column - has_row_names();
+    return place < header_->cells.size() ? dialect_.text_of(header_->cells[place], content_) : "";
   }
 
  private:
-  /// Whether the line has numbers where a typical row does: in `all` of those places, or in any.
-  static bool holds_numbers(const Line& line, const Names& typical_row, bool all) {
-    if (line.comment || line.cells.empty()) return false;
-    if (!all && resembles_number(line.cells[0])) return true;
-    if (line.cells.size() < filled_width(typical_row) || filled_width(line.cells) > typical_row.size()) return false;
-    int found = 0, missing = 0;
-    for (std::size_t i = 0; i < filled_width(typical_row); ++i) {
-      if (resembles_number(typical_row[i])) ++(resembles_number(line.cells[i]) ? found : missing);
+  static std::string name_in(const ColumnName& column) {
+    const Size* number = std::get_if<Size>(&column);
+    return number ? std::to_string(*number) : std::get<std::string>(column);
+  }
+  static bool has_corner(const TableLine& line) { return line.cells.size() > 1 && line.cells[0].empty(); }
+  [[nodiscard]] Location at(const TableLine* line) const { return content_.at(line->text); }
+  [[nodiscard]] bool fits(const TableLine& line) const { return dialect_.fits(line.cells); }
+
+  /// A header in a comment need not have the table's delimiter.
+  [[nodiscard]] Names comment_cells(std::string_view line) const {
+    line.remove_prefix(marker_length(line));
+    if (dialect_.delimiter == ' ' || !line.starts_with(dialect_.delimiter)) line = trimmed(line);
+    for (const char delimiter : {dialect_.delimiter, '\t', ',', ' '}) {
+      if (Names cells = Dialect{delimiter}.cells_of(line); dialect_.fits(cells)) return cells;
     }
-    return found > 0 && (!all || missing == 0);
+    return dialect_.cells_of(line);
   }
 
-  [[nodiscard]] Location at(const Line* line) const { return line ? content_.at(line->text) : Location{content_.name}; }
+  [[nodiscard]] const TableLine* row_after(const TableLine* line) const {
+    return std::find_if(line + 1, end_, [](const TableLine& next) { return next.kind != LineKind::comment; });
+  }
+
+  [[nodiscard]] std::vector<Names> rows_from(const TableLine* line) const {
+    std::vector<Names> rows;
+    for (; line < end_; ++line) {
+      if (line->kind == LineKind::row && fits(*line)) rows.push_back(line->cells);
+    }
+    return rows;
+  }
+
+  /// Whether a line of the table's width is evidently a title, and not the header.
+  [[nodiscard]] bool is_title(const TableLine& line) const {
+    if (!fits(line) || line.gap_below) return true;
+    if (dialect_.filled == 1) return trimmed(line.text).find(' ') != std::string_view::npos;
+    return filled_width(line.cells) == 1 ||
+           (line.text.find(", ") != std::string_view::npos && end_[-1].text.find(", ") == std::string_view::npos);
+  }
+
+  /// Whether a line with too few or too many cells has something of a row about it.
+  [[nodiscard]] bool is_broken_row(const TableLine& line, const CellCounts& counts) const {
+    if (counts.words == 0 && counts.numbers > 0) return true;
+    const bool prose = dialect_.delimiter == ' ' && dialect_.numeric[0];
+    return !prose && line.cells.size() > 1 && is_number(line.cells.back());
+  }
+
+  /// The header is the last line with words where the rows have numbers.
+  void find_by_content() {
+    first_ = end_;
+    for (const TableLine& line : lines_) {
+      if (line.kind == LineKind::comment) continue;
+      const CellCounts counts = dialect_.count(line.cells);
+      const bool headed = header_ && !is_title(*header_);
+      const bool broken = !fits(line) && is_broken_row(line, counts);
+      const bool heading = counts.words > 0 && !broken && (counts.numbers == 0 || !fits(line));
+      // Under a header, a single word is a faulty value. Several are a second line of names or units.
+      const bool faulty = headed && (first_ != end_ || counts.words == 1 || (!fits(line) && dialect_.delimiter != ' '));
+      if (heading && !(options_.header == false && fits(line)) &&
+          (!faulty || (has_corner(line) && has_corner(*header_)))) {
+        header_ = &line;
+        first_ = end_;
+      } else if (fits(line) || broken || headed) {
+        first_ = std::min(first_, &line);
+        if (fits(line) && !line.marked && counts.words == 0 && (counts.numbers + counts.stand_ins > 0 || !has_numbers_))
+          break;
+      }
+    }
+    if (options_.header == false) header_ = nullptr;
+  }
+
+  /// A line that holds the name of a selected column is the header, whatever else it holds.
+  bool find_by_name() {
+    const TableLine* named = nullptr;
+    const auto merit = [&](const TableLine& line) { return std::pair(fits(line), line.kind != LineKind::comment); };
+    for (const TableLine& line : lines_) {
+      const CellCounts counts = dialect_.count(line.cells);
+      const bool like_data = !line.marked && fits(line) && counts.numbers > 0 && counts.words == 0;
+      if (like_data && (named || &line > first_)) break;
+      for (const ColumnName& column : options_.columns) {
+        const std::string name = name_in(column);
+        if (parse_number<std::uint64_t>(name).value_or(UINT64_MAX) < dialect_.width) continue;
+        if (find_name(line.cells, name).empty()) continue;
+        if (!named || merit(line) > merit(*named) || (has_numbers_ && merit(line) == merit(*named))) named = &line;
+      }
+    }
+    if (named) first_ = row_after(header_ = named);
+    return named != nullptr;
+  }
+
+  /// Where no line has words for a header, decides whether the first that looks like data is one.
+  void settle_first_line() {
+    if (first_ == end_ ||
+        (header_ && fits(*header_) && filled_width(header_->cells) >= std::min<std::size_t>(dialect_.filled, 2)))
+      return;
+    const TableLine* above = first_ == lines_.data() ? nullptr : first_ - 1;
+    if (above && !above->marked && above->cells.size() + 1 == dialect_.filled && above->text.ends_with('"')) {
+      header_ = above;
+      return;
+    }
+    // The names may be in a comment or, between blanks, have several words each.
+    const bool named_above =
+        above && has_numbers_ &&
+        (above->marked ? dialect_.fits(dialect_.cells_of(above->text.substr(marker_length(above->text))))
+                       : dialect_.delimiter == ' ' && above->cells.size() > dialect_.width);
+    if (named_above) header_ = above;
+
+    const FirstLine verdict = judge(*first_);
+    const bool bare = std::all_of(first_->cells.begin(), first_->cells.end(), is_number);
+    if (named_above && (verdict == FirstLine::data || (bare && !options_.header))) return;
+    if (options_.header == true || verdict == FirstLine::header) {
+      first_ = row_after(header_ = first_);
+    } else if (verdict == FirstLine::unclear) {
+      reject(at(first_), "{} could be a header or a row of data; say 'header: true' or 'header: false'",
+             quote(first_->text));
+    }
+  }
+
+  [[nodiscard]] FirstLine judge(const TableLine& line) const {
+    const std::vector<Names> below = rows_from(&line + 1);
+    if (!has_numbers_)
+      return std::count(below.begin(), below.end(), line.cells) > 0 ? FirstLine::data : FirstLine::unclear;
+    const FirstLine verdict = judge_first_line(line, below, dialect_);
+    const auto is_named = [&](const ColumnName& column) {  // by a name such as "1", which may also be its number
+      return std::holds_alternative<std::string>(column) && contains(line.cells, name_in(column));
+    };
+    const auto& columns = options_.columns;
+    return verdict == FirstLine::data && std::any_of(columns.begin(), columns.end(), is_named) ? FirstLine::unclear
+                                                                                               : verdict;
+  }
+
+  /// pandas gives each level of the columns' names a line, and then one to the name of the index.
+  void pass_stacked_header() {
+    const auto is_level = [&](const TableLine& line) {
+      return has_corner(line) && dialect_.count(line.cells).words > 0;
+    };
+    if (!is_level(*header_)) return;
+    bool stacked = header_ > lines_.data() && is_level(header_[-1]);
+    for (; first_ < end_ && is_level(*first_) && dialect_.count(first_->cells).numbers == 0; ++first_) stacked = true;
+    if (stacked && first_ < end_ && filled_width(first_->cells) == 1) ++first_;
+  }
+
+  /// Whether the rows start with a name that has no cell in the header, as R's write.table has it.
+  [[nodiscard]] bool has_row_names() const {
+    if (!header_ || header_->marked || header_->cells.size() + 1 != dialect_.filled || first_->cells.empty())
+      return false;
+    if (is_quoted(first_->cells[0], first_->text)) return true;
+    if (dialect_.delimiter == ',') return false;  // the extra cell may come from a decimal comma
+    std::set<std::string_view> names;
+    for (const Names& row : rows_) names.insert(row[0]);
+    return are_numbered(rows_) || (!dialect_.numeric[0] && names.size() == rows_.size());
+  }
 
   const Content& content_;
-  Lines lines_;
-  const Line* header_ = nullptr;
-  const Line* first_row_ = nullptr;
+  const Dialect& dialect_;
+  const TextOptions& options_;
+  bool has_numbers_;
+  std::vector<TableLine> lines_;
+  const TableLine *header_ = nullptr, *first_ = nullptr, *end_ = nullptr;
+  std::vector<Names> rows_;
 };
-
-/// The last of the lines with the most numbers: not a footer, nor a row with a gap.
-Names typical_row(const Names& typical, char delimiter) {
-  Names best;
-  std::ptrdiff_t most = 0;
-  for (const std::string_view line : typical) {
-    Names cells = cells_of(line, delimiter);
-    const auto count = std::count_if(cells.begin(), cells.end(), resembles_number);
-    if (count >= most) std::tie(best, most) = std::pair(std::move(cells), count);
-  }
-  return best;
-}
 
 }  // namespace
 
-TextLayout find_layout(const Content& content, const TextOptions& options) {
+TextLayout find_layout(const Content& content, const TextOptions& options, bool labels) {
   std::string_view text = content.text();
   for (Size i = 0; i < options.skip && !text.empty(); ++i) take_line(text);
-  Lines lines = sample(content, text);
-  const Names typical = typical_lines(lines);
+  const std::vector<Line> lines = sample_lines(content, text, options);
+  const auto refuse = [&] {
+    reject(content.at(lines.empty() ? text : lines.back().text), "found no row of {}", labels ? "labels" : "numbers");
+  };
+  TextLayout layout{find_dialect(content, lines, options)};
+  auto& numeric = layout.dialect.numeric;
+  if (numeric.empty()) refuse();
+  // Where numbers are wanted and none were seen, the cells that should be numbers are found by their place.
+  if (!labels && std::find(numeric.begin(), numeric.end(), true) == numeric.end()) numeric.back() = true;
 
-  TextLayout layout{options.delimiter ? *options.delimiter : find_delimiter(typical)};
-  if (!options.delimiter && layout.delimiter == ',' && is_one_column(content, lines, options))
-    layout.delimiter = no_delimiter;
-  for (Line& line : lines) line.cells = cells_of(line.text, layout.delimiter);
-
-  const std::string* name = nullptr;
-  for (const ColumnName& column : options.columns) {
-    if (!name) name = std::get_if<std::string>(&column);
-  }
-  const Location last_line = content.at(lines.empty() ? text : lines.back().text);
-  const Preamble preamble(content, std::move(lines), typical_row(typical, layout.delimiter), name);
-  if (!preamble.first_row()) reject(last_line, "found no row of numbers");
+  const Preamble preamble(content, lines, layout.dialect, options);
+  if (!preamble.first_row()) refuse();
   layout.data = text.substr(preamble.first_row()->text.data() - text.data());
   for (const ColumnName& column : options.columns) layout.columns.push_back(preamble.column(column));
   if (layout.columns.empty()) layout.columns.push_back(preamble.only_column());
+  layout.lines_above = content.at(layout.data).line - 1;
+  if (preamble.header()) {
+    layout.header_line = content.at(preamble.header()->text).line;
+    --layout.lines_above;
+    for (const std::size_t column : layout.columns) layout.names.push_back(preamble.name_of(column));
+  }
   return layout;
 }
 

@@ -1,4 +1,5 @@
 #include "app/common/numbers.hpp"
+#include "app/data/labels.hpp"
 #include "app/data/readers.hpp"
 
 namespace tally::app {
@@ -13,29 +14,50 @@ void collect(const DeckNode& node, std::span<const Size> shape, std::vector<cons
 }
 
 template <class T>
-T list_number(const DeckNode& leaf) {
+T list_number(const DeckNode& leaf, Type type, Stored& stored) {
   // YAML spells infinity ".inf" and NaN ".nan".
-  const std::string text = replace_all(replace_all(lowercase(leaf.text), ".inf", "inf"), ".nan", "nan");
-  if (const auto number = parse_number<T>(text)) return *number;
-  if (const auto count = parse_count(text); count && *count >= 0) return static_cast<T>(*count);
-  reject(leaf.where, "the list item {} {}", quote(leaf.text), why_not_a_number(text));
+  std::string text = replace_all(replace_all(lowercase(leaf.text), ".inf", "inf"), ".nan", "nan");
+  if (const auto count = parse_count(text); count && *count >= 0 && !parse_number<double>(text))
+    text = std::to_string(*count);
+  const auto number = parse_number<T>(text);
+  if (!number) reject(leaf.where, "the list item {} {}", quote(leaf.text), why_not_a_number(text, type));
+  if constexpr (std::is_floating_point_v<T>) {
+    if (stored.altered.empty() && is_altered(text, *number)) stored.altered = leaf.where.text() + ": " + text;
+  }
+  return *number;
 }
 
-}  // namespace
-
-Stored read_list(const NodePtr& list, Type type) {
-  Stored stored;
+/// Sets all but the numbers, and gives the items in C order.
+std::vector<const DeckNode*> open_list(const NodePtr& list, Stored& stored) {
   for (const DeckNode* node = list.get(); node && node->is_list();
        node = node->items.empty() ? nullptr : node->items[0].get()) {
     stored.shape.push_back(std::ssize(node->items));
   }
   std::vector<const DeckNode*> leaves;
   collect(*list, stored.shape, leaves);
-  with_widest(type, [&]<class T>(T) {
-    auto& numbers = stored.numbers.emplace<std::vector<T>>();
-    for (const DeckNode* leaf : leaves) numbers.push_back(list_number<T>(*leaf));
-  });
   stored.locate = [list, leaves](Size position) { return leaves[position]->where; };
+  return leaves;
+}
+
+}  // namespace
+
+Stored read_list(const NodePtr& list, Type type) {
+  Stored stored;
+  with_parsed_type(type, [&]<class T>(T) {
+    auto& numbers = stored.numbers.emplace<std::vector<T>>();
+    for (const DeckNode* leaf : open_list(list, stored)) numbers.push_back(list_number<T>(*leaf, type, stored));
+  });
+  return stored;
+}
+
+Stored read_list_keys(const NodePtr& list) {
+  Stored stored;
+  LabelIndex index;
+  for (const DeckNode* leaf : open_list(list, stored)) {
+    if (!leaf->is_scalar()) reject(leaf->where, "a key is a word or a whole number; put quotes around this one");
+    index.add(leaf->text);
+  }
+  index.finish(stored);
   return stored;
 }
 

@@ -8,6 +8,8 @@
 namespace tally::app {
 namespace {
 
+const Dialect matrix_dialect{' ', true};
+
 struct MatrixHeader {
   bool dense = false, pattern = false, integer = false;
   int mirror = 0;  ///< what an entry's mirror image is multiplied by; 0 for general storage
@@ -21,7 +23,7 @@ void read_banner(std::string_view line, const Location& where, MatrixHeader& hea
   const std::string lower = lowercase(line.substr(0, 1024));
   std::string_view rest = lower;
   Names words;
-  take_cells(rest, ' ', words);
+  Dialect{' '}.take_cells(rest, words);
   if (words.size() != 5 || !contains({"%%matrixmarket", "%matrixmarket"}, words[0])) {
     reject(where, "expected a first line such as '%%MatrixMarket matrix coordinate real general'");
   }
@@ -44,7 +46,8 @@ void read_banner(std::string_view line, const Location& where, MatrixHeader& hea
 
 Size whole_number(const RowReader& row, std::size_t cell, std::string_view what, Size least, Size most) {
   const auto number = parse_number<Size>(row.cells()[cell]);
-  if (!number) reject(row.where(), "the {} {} {}", what, quote(row.cells()[cell]), why_not_a_number(row.cells()[cell]));
+  if (!number)
+    reject(row.where(), "the {} {} {}", what, quote(row.cells()[cell]), why_not_a_number(row.cells()[cell], Type::i64));
   if (*number < least || *number > most)
     reject(row.where(), "the {} {} is outside {} to {}", what, *number, least, most);
   return *number;
@@ -75,7 +78,6 @@ void read_sizes(RowReader& row, Size file_bytes, MatrixHeader& header) {
 
 template <class T>
 T mirrored(T value, int mirror) {
-  if constexpr (std::is_integral_v<T>) return static_cast<T>(static_cast<std::uint64_t>(value) * mirror);
   return mirror < 0 ? -value : value;
 }
 
@@ -106,6 +108,7 @@ class MatrixReader {
     parts[0].numbers = std::move(all_.rows);
     parts[1].numbers = std::move(all_.columns);
     parts[2].numbers = std::move(all_.values);
+    if (!all_.altered.empty()) parts[2].altered = fmt::format("{}: {}", content_.at(all_.altered).text(), all_.altered);
     return parts;
   }
 
@@ -117,6 +120,7 @@ class MatrixReader {
   struct Entries {
     std::vector<Index> rows, columns;
     std::vector<T> values;
+    std::string_view altered;  ///< the first such value
 
     void reserve(std::size_t count) {
       reserve_huge(rows, count);
@@ -157,7 +161,7 @@ class MatrixReader {
     return take_line_end(at, text);
   }
 
-  [[nodiscard]] Entry entry_of(const RowReader& row) const {
+  [[nodiscard]] Entry entry_of(const RowReader& row, Entries& part) const {
     if (row.cells().size() != header_.width()) {
       reject(row.where(), "expected {} numbers on the line, not {}", header_.width(), row.cells().size());
     }
@@ -165,8 +169,15 @@ class MatrixReader {
     if (!header_.dense)
       entry = {whole_number(row, 0, "row", 1, header_.rows), whole_number(row, 1, "column", 1, header_.columns)};
     if (header_.pattern) return entry;
-    const auto value = parse_number<T>(row.cells().back());
-    if (!value) reject(row.where(), "the value {} {}", quote(row.cells().back()), why_not_a_number(row.cells().back()));
+    const std::string_view text = row.cells().back();
+    const auto value = parse_number<T>(text);
+    constexpr Type type = std::is_integral_v<T> ? Type::i64 : sizeof(T) == 4 ? Type::f32 : Type::f64;
+    if (!value) reject(row.where(), "the value {} {}", quote(text), why_not_a_number(text, type));
+    if constexpr (std::is_floating_point_v<T>) {
+      if (part.altered.empty() && is_altered(text, *value)) part.altered = text;
+    } else if (header_.mirror < 0 && *value == INT64_MIN) {
+      reject(row.where(), "the mirror image of {} is outside the range of i64", text);
+    }
     entry.value = *value;
     return entry;
   }
@@ -174,11 +185,11 @@ class MatrixReader {
   [[nodiscard]] Entries parse(std::string_view piece) const {
     Entries part;
     part.reserve(piece.size() / (8 * header_.width()));  // a guess, which saves most of the regrowing
-    RowReader row(content_, piece, ' ');
+    RowReader row(content_, piece, matrix_dialect);
     for (Entry entry;;) {
       if (!take_plain_line(row.rest(), entry)) {
         if (!row.next()) return part;
-        entry = entry_of(row);
+        entry = entry_of(row, part);
       }
       if (!header_.dense) part.add_place(entry.row - 1, entry.column - 1);
       part.values.push_back(entry.value);
@@ -192,6 +203,7 @@ class MatrixReader {
     all_.rows.insert(all_.rows.end(), part.rows.begin(), part.rows.end());
     all_.columns.insert(all_.columns.end(), part.columns.begin(), part.columns.end());
     all_.values.insert(all_.values.end(), part.values.begin(), part.values.end());
+    if (all_.altered.empty()) all_.altered = part.altered;
   }
 
   void add_mirror_images() {
@@ -235,25 +247,27 @@ class MatrixReader {
 
 }  // namespace
 
-std::array<Stored, 3> read_matrix_market(const Content& content, Size memory) {
+std::array<Stored, 3> read_matrix_market(const Content& content, Type type, Size memory) {
   std::string_view text = content.text();
   std::string_view banner;
   while (banner.empty() && !text.empty()) banner = trimmed(take_line(text));
   MatrixHeader header;
   read_banner(banner, content.at(banner), header);
-  RowReader row(content, text, ' ');
+  RowReader row(content, text, matrix_dialect);
   read_sizes(row, std::ssize(text), header);
 
   const std::function<Location(Size)> locate = [content, body = row.rest()](Size entry) {
-    RowReader again(content, body, ' ');
+    RowReader again(content, body, matrix_dialect);
     for (Size i = 0; i <= entry; ++i) {
       if (!again.next()) return Location{content.name};  // a mirror image
     }
     return again.where();
   };
   const auto read = [&]<class Index>(Index) {
-    return header.integer ? MatrixReader<Index, Size>(content, header, locate).read(row.rest(), memory)
-                          : MatrixReader<Index, double>(content, header, locate).read(row.rest(), memory);
+    const auto as = [&]<class T>(T) {
+      return MatrixReader<Index, T>(content, header, locate).read(row.rest(), memory);
+    };
+    return header.integer || !is_floating(type) ? as(Size{}) : type == Type::f32 ? as(float{}) : as(double{});
   };
   auto parts = std::max(header.rows, header.columns) <= INT32_MAX ? read(std::int32_t{}) : read(Size{});
   parts[0].extent = header.rows;
@@ -261,6 +275,9 @@ std::array<Stored, 3> read_matrix_market(const Content& content, Size memory) {
   for (Stored& part : parts) {
     part.shape = header.dense ? std::vector{header.rows, header.columns} : std::vector{part.size()};
     part.locate = locate;
+    part.reading =
+        fmt::format("a {} x {} matrix with {} stored", header.rows, header.columns, counted(header.entries, "value"));
+    if (header.mirror != 0) part.reading += fmt::format(", {} with their mirror images", part.size());
     if (header.dense) part.locate = [name = content.name](Size) { return Location{name}; };
   }
   return parts;

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "app/common/numbers.hpp"
+#include "app/data/labels.hpp"
 #include "app/data/readers.hpp"
 
 namespace tally::app {
@@ -12,12 +13,17 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+constexpr Size longest_label = 4096;  // keeps an array's size in bytes within 63 bits
+
 struct NpyArray {
   Location where;
   std::string_view descr = {};  ///< such as "<f8"
   bool fortran_order = false;
   std::vector<Size> shape = {};
   std::string_view data = {};
+
+  /// `descr` without its byte order.
+  [[nodiscard]] std::string_view code() const { return descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0); }
 };
 
 /// The header from the start of `key`'s value on.
@@ -123,9 +129,29 @@ Size checked_count(const NpyArray& array, Size file_width, Size memory_width, Si
   return *count;
 }
 
+/// All but the numbers.
+Stored described(const NpyArray& array) {
+  Stored stored{{}, array.shape, [where = array.where](Size) { return where; }};
+  stored.reading =
+      fmt::format("an array of shape ({}) and type {}", join_counts(array.shape, " x "), quote(array.descr));
+  return stored;
+}
+
+template <class T>
+void check_narrowing(long double value, const Location& where, Stored& stored) {
+  bool fits = std::trunc(value) == value && value >= -0x1p63L && value < 0x1p63L;
+  if constexpr (std::is_floating_point_v<T>) {
+    fits = std::isinf(static_cast<T>(value)) == std::isinf(value);
+    if (static_cast<T>(value) == 0 && value != 0 && stored.altered.empty())
+      stored.altered = fmt::format("{}: {:g}", where.file, value);
+  }
+  if (!fits)
+    reject(where, "{:g} is outside the range of {}", value, name_of(static_cast<Type>(stored.numbers.index())));
+}
+
 template <class InFile, class InMemory = InFile>
 Stored decode(const NpyArray& array, Size memory) {
-  Stored stored{{}, array.shape, [where = array.where](Size) { return where; }};
+  Stored stored = described(array);
   const Size count = checked_count(array, sizeof(InFile), sizeof(InMemory), memory);
   const bool swap = array.descr.starts_with('>');
   FileOrder order(array);
@@ -135,21 +161,58 @@ Stored decode(const NpyArray& array, Size memory) {
     if (swap) std::reverse(raw.begin(), raw.end());
     InFile value;
     std::memcpy(&value, raw.data(), sizeof(InFile));
+    if constexpr (std::is_same_v<InFile, long double>) check_narrowing<InMemory>(value, array.where, stored);
     number = static_cast<InMemory>(value);  // NOLINT(bugprone-signed-char-misuse): an i1 is a number
   }
   if (std::is_same_v<InFile, InMemory>) stored.own_type = static_cast<Type>(stored.numbers.index());
   return stored;
 }
 
+/// NumPy pads strings with zeros. Those of type U are UTF-32.
+std::string npy_string(std::string_view bytes, const NpyArray& array) {
+  if (array.code()[0] == 'S') return std::string(bytes.substr(0, bytes.find_last_not_of('\0') + 1));
+  std::string text;
+  for (; !bytes.empty(); bytes.remove_prefix(4)) {
+    std::uint32_t point = 0;
+    std::memcpy(&point, bytes.data(), 4);
+    if (array.descr.starts_with('>')) point = __builtin_bswap32(point);
+    const int tail = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    text += static_cast<char>((tail > 0 ? 0xff80 >> tail : 0) | point >> 6 * tail);
+    for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80 | (point >> 6 * i & 0x3f));
+  }
+  return text.substr(0, text.find_last_not_of('\0') + 1);
+}
+
 }  // namespace
 
-Stored read_npy(const Content& content, Size memory) {
+Stored read_npy_keys(const Content& content, Size memory) {
   const NpyArray array = parse_header(content);
-  const std::string_view code = array.descr.substr(array.descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  const std::string_view code = array.code();
+  if (!code.starts_with('U') && !code.starts_with('S'))
+    return number_ids(std::make_shared<const Stored>(read_npy(content, Type::i64, memory)));
+  const Size length = parse_number<Size>(code.substr(1)).value_or(0);
+  if (length < 1 || length > longest_label)
+    reject(array.where, "strings of the type {} are too long or damaged", quote(array.descr));
+  const Size width = length * (code[0] == 'U' ? 4 : 1);
+  const Size count = checked_count(array, width, sizeof(Size), memory);
+  Stored stored = described(array);
+  LabelIndex index;
+  FileOrder order(array);
+  for (Size i = 0; i < count; ++i) index.add(npy_string(array.data.substr(order.next() * width, width), array));
+  index.finish(stored);
+  return stored;
+}
+
+Stored read_npy(const Content& content, Type type, Size memory) {
+  const NpyArray array = parse_header(content);
+  const std::string_view code = array.code();
   if (code == "f2") return decode<Half, float>(array, memory);
   if (code == "f4") return decode<float>(array, memory);
   if (code == "f8") return decode<double>(array, memory);
-  if (code == "f16" && sizeof(long double) == 16) return decode<long double, double>(array, memory);
+  if (code == "f16" && sizeof(long double) == 16) {
+    if (!is_floating(type)) return decode<long double, std::int64_t>(array, memory);
+    return type == Type::f32 ? decode<long double, float>(array, memory) : decode<long double, double>(array, memory);
+  }
   if (code == "i1") return decode<std::int8_t, std::int32_t>(array, memory);
   if (code == "i2") return decode<std::int16_t, std::int32_t>(array, memory);
   if (code == "i4") return decode<std::int32_t>(array, memory);

@@ -1,6 +1,7 @@
 #include "app/data/open.hpp"
 
 #include "app/common/limits.hpp"
+#include "app/common/numbers.hpp"
 #include "app/data/columns.hpp"
 #include "app/data/indices.hpp"
 #include "app/data/patterns.hpp"
@@ -25,6 +26,10 @@ class Opener {
       if (!is_unsigned || problem.kind == Kind::sort) inputs_.type = *stored_->own_type;
     }
     values_ = value_source(problem, inputs_.type);
+    if (stored_) {
+      note_reading(values_, *stored_);
+      check_altered();
+    }
   }
 
   Inputs open() {
@@ -43,6 +48,43 @@ class Opener {
   }
 
  private:
+  void note_reading(const Source& source, const Stored& stored) {
+    if (!source.file.empty()) inputs_.readings.push_back(source.file.string() + ": " + stored.reading);
+  }
+
+  /// A deck that names the type has asked for its rounding.
+  void check_altered() {
+    const std::string altered = first_altered(*stored_, inputs_.type);
+    if (altered.empty()) return;
+    const std::string_view number = std::string_view(altered).substr(altered.rfind(' ') + 1),
+                           type = name_of(inputs_.type);
+    const bool whole = parse_number<Size>(number) || parse_number<std::uint64_t>(number);
+    const std::string cause = fmt::format("{} becomes {} in {}", altered, whole ? "another integer" : "0", type);
+    const std::string_view keeper = !whole                        ? ""
+                                    : parse_number<Size>(number)  ? "i64"
+                                    : problem_.kind == Kind::sort ? "u64"
+                                                                  : "";
+    const std::string remedy = keeper.empty() ? "" : fmt::format("; 'type: {}' keeps it", keeper);
+    if (!problem_.type) throw BadInput(fmt::format("{}{}; 'type: {}' accepts the change", cause, remedy, type));
+    inputs_.warnings.push_back(cause + remedy);
+  }
+
+  /// The keys' labels, under the headings of the files' columns where they have any.
+  void take_labels(const Stored& keys) {
+    Labels labels = *keys.labels;
+    const auto heading = [](const Stored* stored, std::size_t column, std::string usual) {
+      return stored && column < stored->names.size() && !stored->names[column].empty() ? stored->names[column] : usual;
+    };
+    labels.headings = {heading(&keys, 0, "key")};
+    const bool one_each = stored_ && std::ssize(stored_->names) == inputs_.components;
+    for (int i = 0; i < inputs_.components; ++i) {
+      const std::string op(name_of(inputs_.op));
+      labels.headings.push_back(
+          heading(one_each ? stored_.get() : nullptr, i, inputs_.components > 1 ? fmt::format("{}_{}", op, i) : op));
+    }
+    inputs_.labels = std::make_shared<const Labels>(std::move(labels));
+  }
+
   Size check_count(const std::vector<Size>& shape, std::string_view what) const {
     const auto count = element_count(shape);
     if (!count)
@@ -81,13 +123,17 @@ class Opener {
 
   void open_scatter() {
     const IndexSource indices(problem_, files_);
+    if (indices.stored()) note_reading(problem_.indices, *indices.stored());
     const bool particles = problem_.indices.pattern == "particles";
     if (particles || problem_.indices.pattern == "mesh") inputs_.updates_per_element = corners;
 
     std::optional<Size> length = indices.length();
     if (stored_) {
       const Size rows = stored_rows(length);
-      if (length && *length != rows) reject(values_.where, "there are {} indices but {} values", *length, rows);
+      if (length && *length != rows) {
+        reject(values_.where, "there are {} {} but {} values{}{}", *length, problem_.keyed ? "keys" : "indices", rows,
+               inputs_.readings.empty() ? "" : ". Read ", join(inputs_.readings, ". Read "));
+      }
       length = particles ? rows * corners : rows;
     }
     const auto usual = indices.usual_length();
@@ -97,6 +143,7 @@ class Opener {
                                usual.value_or(usual_size));
     check_count({inputs_.size}, "the input");
     indices.open(inputs_);
+    if (problem_.keyed) take_labels(*indices.stored());
 
     const bool weighted = particles && values_.pattern != "index";
     if (weighted) inputs_.particles->charges = open_values(inputs_.size / corners);
@@ -159,9 +206,10 @@ class Opener {
     }
   }
 
-  [[nodiscard]] ColumnPtr open_offsets(const Source& source) const {
+  ColumnPtr open_offsets(const Source& source) {
     if (!source.pattern.empty()) return mixed_offsets(inputs_.size, problem_.seed);
     const StoredPtr stored = files_.numbers(source, Type::i64, false);
+    note_reading(source, *stored);
     if (stored->size() == 0) reject(source.where, "'segments' has no offsets");
     ColumnPtr offsets = zero_based(stored, source.base);
     Size previous = 0;

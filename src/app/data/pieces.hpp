@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "app/data/rows.hpp"
+
 namespace tally::app {
 
 /// Reserves room in huge pages where the system offers them: faulting in small ones is a fifth of a reader's time.
@@ -35,7 +37,9 @@ void parse_in_pieces(std::string_view text, const Parse& parse, const Take& take
       pending.pop_front();
       continue;
     }
-    std::string_view piece = text.substr(0, text.find_first_of("\r\n", piece_bytes));
+    std::string_view after = text.substr(std::min(piece_bytes, text.size()));
+    take_line(after);
+    std::string_view piece = text.substr(0, text.size() - after.size());
     if (piece.find('"') != std::string_view::npos) piece = text;  // a quoted cell may hold a line end
     text.remove_prefix(piece.size());
     pending.push_back(std::async(text.empty() ? std::launch::deferred : std::launch::async, parse, piece));

@@ -13,13 +13,19 @@ namespace tally::app {
 /// Nested lists give more axes.
 Stored read_list(const NodePtr& list, Type type);
 
-Stored read_npy(const Content& content, Size memory);
+/// `type` matters only to numbers wider than any of tally's, which are rounded straight to it.
+Stored read_npy(const Content& content, Type type, Size memory);
 
 /// One axis, or two where several columns are selected.
 Stored read_delimited(const Content& content, const TextOptions& options, Type type, Size memory);
 
 /// The entries' rows, columns and values.
-std::array<Stored, 3> read_matrix_market(const Content& content, Size memory);
+std::array<Stored, 3> read_matrix_market(const Content& content, Type type, Size memory);
+
+// Readers of keys. Each key becomes its place among the `labels`.
+Stored read_list_keys(const NodePtr& list);
+Stored read_npy_keys(const Content& content, Size memory);
+Stored read_delimited_keys(const Content& content, const TextOptions& options, Size memory);
 
 /// The index stream pattern[j] + delta * i, with j running fastest and i < count.
 struct SpatterEntry {

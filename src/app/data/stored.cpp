@@ -57,6 +57,21 @@ ColumnPtr stored_column(const StoredPtr& stored, Type type) {
       stored->numbers);
 }
 
+std::string first_altered(const Stored& stored, Type type) {
+  if (!stored.altered.empty() || !is_floating(type)) return stored.altered;
+  const auto find = [&]<class To, class From>(To, const std::vector<From>& numbers) -> std::string {
+    for (Size i = 0; !std::is_same_v<To, From> && i < std::ssize(numbers); ++i) {
+      const auto rounded = static_cast<To>(numbers[i]);
+      const bool kept = std::is_integral_v<From> ? fits<From>(rounded) && static_cast<From>(rounded) == numbers[i]
+                                                 : rounded != 0 || numbers[i] == 0;
+      if (!kept) return fmt::format("{}: {}", stored.locate(i).text(), numbers[i]);
+    }
+    return "";
+  };
+  return std::visit([&](const auto& all) { return type == Type::f32 ? find(float{}, all) : find(double{}, all); },
+                    stored.numbers);
+}
+
 void require_memory(const std::string& file, Size needed, Size memory) {
   if (needed <= memory) return;
   throw TooLarge(

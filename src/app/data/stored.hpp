@@ -19,8 +19,12 @@ struct Stored {
   std::vector<Size> shape;
   /// Where an element was written. For messages only: it may read the file again.
   std::function<Location(Size position)> locate;
-  std::optional<Type> own_type = {};  ///< where the file declares one of tally's types
-  std::optional<Size> extent = {};    ///< the range of these indices, where the file declares it
+  std::optional<Type> own_type = {};          ///< where the file declares one of tally's types
+  std::optional<Size> extent = {};            ///< the range of these indices, where the file declares it
+  std::string reading = {};                   ///< what was read, for the user to check
+  std::vector<std::string> names = {};        ///< of the columns, where the file has a header
+  std::string altered = {};                   ///< "file:line: number" of the first that parsing altered
+  std::shared_ptr<const Labels> labels = {};  ///< what the numbers stand for, where they are keys
 
   [[nodiscard]] Size size() const;
 };
@@ -30,10 +34,13 @@ using StoredPtr = std::shared_ptr<const Stored>;
 /// Throws BadInput at the first number that `type` cannot hold. Rounding to a floating type is allowed.
 ColumnPtr stored_column(const StoredPtr& stored, Type type);
 
-/// Calls visitor(T{}) with the type to parse text as, so that no value of `type` is changed: double, i64 or u64.
+/// "file:line: number" of the first that `type` turns into another integer, or into zero. Empty where there is none.
+std::string first_altered(const Stored& stored, Type type);
+
+/// Calls visitor(T{}) with the type to parse text as: a floating type itself, which rounds once, or else i64 or u64.
 template <class Visitor>
-decltype(auto) with_widest(Type type, const Visitor& visitor) {
-  if (is_floating(type)) return visitor(double{});
+decltype(auto) with_parsed_type(Type type, const Visitor& visitor) {
+  if (is_floating(type)) return type == Type::f32 ? visitor(float{}) : visitor(double{});
   return type == Type::u64 ? visitor(std::uint64_t{}) : visitor(std::int64_t{});
 }
 

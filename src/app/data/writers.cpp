@@ -18,11 +18,22 @@ std::string npy_header(Type type, const std::vector<Size>& shape) {
                      static_cast<char>(length >> 8), dictionary, length - 1);
 }
 
+/// Quoted, which tells a reader that 007 is text.
+std::string label_cell(std::string_view label) { return '"' + replace_all(inert(label), "\"", "\"\"") + '"'; }
+
 template <class T>
-std::string csv_text(std::span<T> values, Size row_length) {
+std::string csv_text(std::span<T> values, Size row_length, const Labels* labels) {
   std::string text;
-  Size column = 0;
+  if (labels) {
+    for (const std::string& heading : labels->headings) text += label_cell(heading) + ',';
+    text.back() = '\n';
+  }
+  Size row = 0, column = 0;
   for (const T value : values) {
+    if (labels && column == 0) {
+      const std::string& key = labels->texts[row++];
+      text += (labels->are_integers ? key : label_cell(key)) + ',';
+    }
     std::array<char, 32> digits;  // the shortest that read back as the same number
     text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
     if (++column == row_length) column = 0;
@@ -33,10 +44,10 @@ std::string csv_text(std::span<T> values, Size row_length) {
 
 }  // namespace
 
-void write_array(const Path& path, Span values, const std::vector<Size>& shape) {
+void write_array(const Path& path, Span values, const std::vector<Size>& shape, const Labels* labels) {
   if (extension_of(path) == ".csv") {
     const Size row_length = shape.size() > 1 ? shape.back() : 1;
-    return replace_file(path, {std::visit([&](auto all) { return csv_text(all, row_length); }, values)});
+    return replace_file(path, {std::visit([&](auto all) { return csv_text(all, row_length, labels); }, values)});
   }
   const auto bytes = std::visit([](auto all) { return std::as_bytes(all); }, values);
   replace_file(path, {npy_header(static_cast<Type>(values.index()), shape),

@@ -3,10 +3,12 @@
 #include <vector>
 
 #include "app/common/files.hpp"
+#include "app/data/inputs.hpp"
 
 namespace tally::app {
 
-/// Replaces `path` with the array, as .npy or .csv by its name. A CSV row is one step along the first axes.
-void write_array(const Path& path, Span values, const std::vector<Size>& shape);
+/// Replaces `path` with the array, as .npy or .csv by its name. A CSV row is one step along the first axes. With
+/// `labels`, it starts with its key, and there is a header.
+void write_array(const Path& path, Span values, const std::vector<Size>& shape, const Labels* labels);
 
 }  // namespace tally::app

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <map>
 #include <set>
 
 #include "app/common/limits.hpp"
@@ -61,10 +62,12 @@ NodePtr with_option(const NodePtr& source, const Entry& option) {
   return std::make_shared<DeckNode>(std::move(changed));
 }
 
-/// A grid's `function` and `values` are two ways to say one thing, so a later layer's replaces an earlier one's.
+/// Some keys are two ways to say one thing, so a later layer's replaces an earlier one's.
 void drop_rival(DeckNode& keys, std::string_view key) {
-  const std::string_view rival = key == "function" ? "values" : key == "values" ? "function" : "";
-  std::erase_if(keys.entries, [&](const Entry& entry) { return entry.key == rival; });
+  static const std::map<std::string_view, Names> rivals{
+      {"function", {"values"}}, {"values", {"function"}}, {"keys", {"indices", "bins"}}, {"indices", {"keys"}}};
+  if (!rivals.contains(key)) return;
+  std::erase_if(keys.entries, [&](const Entry& entry) { return contains(rivals.at(key), entry.key); });
 }
 
 Size written_bytes(const DeckNode& node) {
@@ -147,7 +150,7 @@ class Expander {
     DeckNode keys{DeckNode::Shape::map, own.where};
     keys.set(word("name", default_name, own.where));
     keys.set(word("strategy", "auto", own.where));
-    if (kind == Kind::scatter) keys.set(word("indices", "uniform", own.where));
+    if (kind == Kind::scatter && !defaults.find("keys")) keys.set(word("indices", "uniform", own.where));
     for (const Entry& entry : defaults.entries) {
       if (key_info(entry).applies_to(kind)) keys.set(entry);
     }

@@ -15,6 +15,7 @@ const std::vector<KeyInfo>& deck_keys() {
       {"function", Sweep::list, {"grid"}},
       {"bins", Sweep::list, {"scatter"}},
       {"indices", Sweep::source, {"scatter"}},
+      {"keys", Sweep::source, {"scatter"}},
       {"values", Sweep::source},
       {"index_type", Sweep::list, {"scatter"}},
       {"components", Sweep::list, {"grid", "scatter"}},
@@ -65,7 +66,8 @@ const std::vector<PatternInfo>& patterns() {
 const std::vector<FormatInfo>& file_formats() {
   static const std::vector<FormatInfo> table{
       {{".npy"}, {"base"}},
-      {{".csv", ".tsv", ".txt"}, {"column", "base", "delimiter", "decimal", "skip"}},
+      {{".npz"}, {"array", "base"}},
+      {{".csv", ".tsv", ".txt", ".dat"}, {"column", "base", "header", "comments", "delimiter", "decimal", "skip"}},
       {{".mtx"}, {"column"}},
       {{".json"}, {"entry", "count"}},
   };

@@ -27,6 +27,7 @@ struct DeckNode {
   std::string text = {};
   std::vector<NodePtr> items = {};
   std::vector<Entry> entries = {};
+  bool quoted = false;
 
   [[nodiscard]] bool is_scalar() const { return shape == Shape::scalar; }
   [[nodiscard]] bool is_list() const { return shape == Shape::list; }
@@ -37,7 +38,7 @@ struct DeckNode {
 };
 
 /// Parses one document, within the limits on nesting and aliases. Where `origin` has no line, nor have the nodes.
-NodePtr parse_yaml(const std::string& text, const Location& origin);
+NodePtr parse_yaml(const std::string& written, const Location& origin);
 
 // An entry's value as each kind of thing. They throw BadInput, naming the key.
 const std::string& as_text(const Entry& entry);

@@ -99,7 +99,8 @@ void read_key(const Entry& entry, const Catalog& catalog, Problem& problem) {
   if (key == "components") problem.components = small_count(1, limits::components);
   if (key == "values") problem.values = source();
   if (key == "seed") problem.seed = as_count(entry, 0, INT64_MAX);
-  if (key == "indices") problem.indices = source();
+  if (key == "indices" || key == "keys") problem.indices = source();
+  if (key == "keys") problem.keyed = true;
   if (key == "bins") {
     problem.bins_as_size = as_text(entry) == "size";
     if (!problem.bins_as_size) problem.bins = as_count(entry, 0, limits::count);
@@ -145,6 +146,9 @@ Problem parse_problem(const NodePtr& keys, const Catalog& catalog, const Path& f
 
   if (problem.name.size() > longest_name) reject(problem.where("name"), "'name' is longer than {} bytes", longest_name);
   if (problem.function && problem.values) reject(problem.where("function"), "give 'function' or 'values', not both");
+  for (const char* rival : {"indices", "bins"}) {
+    if (problem.keyed && keys->find(rival)) reject(problem.where("keys"), "give 'keys' or '{}', not both", rival);
+  }
   if (!problem.payload_output.empty() && !problem.payload) {
     reject(problem.where("payload_output"), "'payload_output' needs 'payload: true'");
   }

@@ -28,6 +28,7 @@ struct Problem {
 
   // scatter
   Source indices;
+  bool keyed = false;  ///< `indices` is the source of `keys`: labels or sparse ids
   std::optional<Size> bins;
   bool bins_as_size = false;
   std::optional<Type> index_type;

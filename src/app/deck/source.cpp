@@ -28,17 +28,19 @@ const PatternInfo& find_pattern(const Entry& name, Kind kind) {
 const FormatInfo& find_format(const Path& file, const Location& where) {
   Names known;
   for (const FormatInfo& format : file_formats()) {
-    if (contains(format.extensions, extension_of(file))) return format;
+    if (contains(format.extensions, format_of(file))) return format;
     known.insert(known.end(), format.extensions.begin(), format.extensions.end());
   }
-  reject(where, "cannot tell the format of {}: its name must end in one of {}", file.string(), join(known));
+  reject(where, "cannot tell the format of {}: its name must end in one of {}, with or without .gz", file.string(),
+         join(known));
 }
 
 std::string read_columns(const Entry& option, std::vector<ColumnName>& columns) {
   std::vector<std::string> written;
   for (const Entry& item : as_items(option)) {
-    written.push_back(as_text(item));
-    if (parse_number<Size>(as_text(item))) {
+    const bool numeral = parse_number<Size>(as_text(item)).has_value();
+    written.push_back(numeral && item.value->quoted ? quote(as_text(item)) : as_text(item));
+    if (numeral && !item.value->quoted) {
       columns.emplace_back(as_count(item, 0, limits::count));
     } else {
       columns.emplace_back(as_text(item));
@@ -62,6 +64,9 @@ std::string read_option(const Entry& option, Source& source) {
   if (key == "skip") return count(source.text.skip, 0, limits::count);
   if (key == "entry") return count(source.entry, 0, limits::count);
   if (key == "count") return count(source.count, 0, limits::count);
+  if (key == "array") return source.array = as_text(option);
+  if (key == "header" || key == "comments")
+    return fmt::format("{}", (key == "header" ? source.text.header : source.text.comments).emplace(as_flag(option)));
   if (key == "exponent") return fmt::format("{}", source.exponent = as_real(option, 0, 16));
   if (key == "order") {
     source.shuffled =
@@ -69,7 +74,7 @@ std::string read_option(const Entry& option, Source& source) {
   } else if (key == "distribution") {
     source.clustered = as_choice(option, {"uniform", "clustered"});
   } else if (key == "delimiter") {
-    source.text.delimiter = ",;\t |"[as_choice(option, {"comma", "semicolon", "tab", "space", "bar"})];
+    source.text.delimiter = delimiters[as_choice(option, Names(delimiter_words.begin(), delimiter_words.end()))];
   } else {
     source.text.decimal = ".,"[as_choice(option, {"point", "comma"})];
   }
@@ -129,6 +134,8 @@ Source parse_source(const Entry& entry, Kind kind, const Path& folder) {
     source.label = as_text(form);
     source.file = folder / as_text(form);
     options = find_format(source.file, form.where).options;
+  } else if (entry.key == "keys") {
+    reject(entry.where, "'keys' takes {{file: PATH}} or {{list: [a, b, a]}}");
   } else {
     const Entry name{entry.key, form.where, form.value};
     const PatternInfo& pattern = find_pattern(name, kind);
@@ -137,8 +144,10 @@ Source parse_source(const Entry& entry, Kind kind, const Path& folder) {
     options = pattern.options;
   }
   read_options(*entry.value, form, options, source);
-  if (entry.key == "values" && source.base != 0) reject(entry.where, "'base' applies to indices and offsets only");
-  if (entry.key != "indices" && extension_of(source.file) == ".json") {
+  if ((entry.key == "values" || entry.key == "keys") && source.base != 0)
+    reject(entry.where, "'base' applies to indices and offsets only");
+  if (entry.key == "keys" && source.text.columns.size() > 1) reject(entry.where, "'keys' takes one column");
+  if (entry.key != "indices" && format_of(source.file) == ".json") {
     reject(entry.where, "a Spatter file holds indices, not {}", entry.key);
   }
   return source;

@@ -14,12 +14,17 @@ namespace tally::app {
 /// A text file's column: its number from 0, or its name.
 using ColumnName = std::variant<Size, std::string>;
 
+inline constexpr std::string_view delimiters = ",;\t| ";
+inline constexpr std::array<std::string_view, 5> delimiter_words{"comma", "semicolon", "tab", "bar", "space"};
+inline std::string_view word_for(char delimiter) { return delimiter_words[delimiters.find(delimiter)]; }
+
 /// What a deck says about a delimited text file. The rest is worked out from the file.
 struct TextOptions {
   std::vector<ColumnName> columns = {};
   std::optional<char> delimiter = {};  ///< ' ' for any run of blanks
   std::optional<char> decimal = {};
   Size skip = 0;  ///< lines
+  std::optional<bool> header = {}, comments = {};
 };
 
 struct Source {
@@ -36,11 +41,12 @@ struct Source {
 
   Path file;
   TextOptions text;
+  std::string array;  ///< in a .npz
   Size base = 0;
   std::optional<Size> entry, count;
 };
 
-/// Parses the value of `values`, `indices` or `segments`. Paths are relative to `folder`.
+/// Parses the value of `values`, `indices`, `keys` or `segments`. Paths are relative to `folder`.
 Source parse_source(const Entry& entry, Kind kind, const Path& folder);
 
 }  // namespace tally::app

@@ -37,8 +37,11 @@ class TreeBuilder final : public YAML::EventHandler {
     open(DeckNode::Shape::null, mark, anchor);
     close();
   }
-  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string& text) override {
-    open(DeckNode::Shape::scalar, mark, anchor).text = text;
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    DeckNode& node = open(DeckNode::Shape::scalar, mark, anchor);
+    node.text = text;
+    node.quoted = tag == "!";
     close();
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -137,7 +140,10 @@ class TreeBuilder final : public YAML::EventHandler {
 
 }  // namespace
 
-NodePtr parse_yaml(const std::string& text, const Location& origin) {
+NodePtr parse_yaml(const std::string& written, const Location& origin) {
+  // In YAML a lone CR ends a line, but not for yaml-cpp. In UTF-16, which it reads, a byte is no character.
+  const bool wide = written.find('\0') != std::string::npos;
+  const std::string text = wide ? written : replace_all(replace_all(written, "\r\n", "\n"), "\r", "\n");
   TreeBuilder builder(origin);
   try {
     std::istringstream stream(text);

@@ -8,18 +8,23 @@ constexpr std::array parameter_columns{"size",       "bins",         "indices", 
                                        "index_type", "out_of_range", "fused",   "dims",     "keep", "function",
                                        "segments",   "payload",      "seed",    "workspace"};
 
-/// An apostrophe keeps a spreadsheet from running the text as a formula.
 std::string text_cell(std::string_view text) {
-  const bool formula = text.find_first_of("=+-@") == text.find_first_not_of(' ') && !trimmed(text).empty();
-  std::string cell = (formula ? "'" : "") + printable(text);
+  std::string cell = inert(printable(text));
   if (cell.find_first_of(",;\"") == std::string::npos) return cell;
   return '"' + replace_all(cell, "\"", "\"\"") + '"';
+}
+
+std::string parameter_cell(const Description& problem, std::string_view key) {
+  for (const Parameter& parameter : problem.parameters) {
+    if (parameter.key == key) return text_cell(parameter.text());
+  }
+  return "";
 }
 
 std::string csv_head(const Environment&, bool) {
   return fmt::format(
       "problem,case_id,kind,type,strategy,chosen,{},status,reason,error,repeatable,input_checksum,checksum,"
-      "median_ms,min_ms,max_ms,setup_ms,gbps,workspace_bytes,team_size,dropped\n",
+      "median_ms,min_ms,max_ms,setup_ms,gbps,workspace_bytes,team_size,dropped,keys\n",
       join(parameter_columns, ","));
 }
 
@@ -28,19 +33,15 @@ std::string csv_row(const Description& problem, const Row& row) {
   std::string line =
       fmt::format("{},{},{},{},{},{},", text_cell(problem.name), problem.case_id(row.strategy->name),
                   name_of(problem.kind), name_of(problem.type), row.strategy->name, text_cell(measured.chosen));
-  for (const std::string_view key : parameter_columns) {
-    for (const Parameter& parameter : problem.parameters) {
-      if (parameter.key == key) line += text_cell(parameter.text());
-    }
-    line += ',';
-  }
+  for (const std::string_view key : parameter_columns) line += parameter_cell(problem, key) + ',';
   line += fmt::format("{},{},{},{},{},{},", name_of(measured.status), text_cell(measured.reason),
                       row.ran() ? fmt::format("{}", measured.error) : "", measured.repeatable, measured.input_checksum,
                       measured.checksum);
   line += row.time ? fmt::format("{},{},{},{},{},", row.time->median, row.time->min, row.time->max, measured.setup_ms,
                                  row.gbps())
                    : ",,,,,";
-  return line + fmt::format("{},{},{}\n", measured.workspace_bytes, measured.team_size, problem.dropped);
+  return line + fmt::format("{},{},{},{}\n", measured.workspace_bytes, measured.team_size, problem.dropped,
+                            parameter_cell(problem, "keys"));
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ std::vector<Parameter> shape_parameters(const Problem& problem, const Inputs& in
   std::vector<Parameter> all{{"size", inputs.size}};
   if (inputs.kind == Kind::scatter) {
     all.push_back({"bins", inputs.bins});
-    all.push_back({"indices", problem.indices.label});
+    all.push_back({problem.keyed ? "keys" : "indices", problem.indices.label});
     all.push_back({"index_type", std::string(name_of(inputs.index_type)), inputs.index_type == Type::i32});
     all.push_back({"out_of_range", std::string(problem.drop ? "drop" : "error"), !problem.drop});
     all.push_back({"fused", problem.fused, !problem.fused});
@@ -65,6 +65,12 @@ std::string Description::heading() const {
   return printable(text);
 }
 
+std::string Description::reading_lines() const {
+  std::string text;
+  for (const std::string& reading : readings) text += "  read " + printable(reading) + "\n";
+  return text;
+}
+
 // Old result files are matched by this id: what goes into the hash must never change.
 std::string Description::case_id(std::string_view strategy) const {
   std::vector<std::string> facts;
@@ -78,7 +84,8 @@ std::string Description::case_id(std::string_view strategy) const {
 }
 
 Description describe(const Problem& problem, const Inputs& inputs) {
-  Description description{problem.name, inputs.kind, inputs.type, shape_parameters(problem, inputs), inputs.dropped};
+  Description description{problem.name,   inputs.kind,     inputs.type,    shape_parameters(problem, inputs),
+                          inputs.dropped, inputs.readings, inputs.warnings};
   std::vector<Parameter>& all = description.parameters;
   if (inputs.function) {
     all.push_back({"function", std::string(functions()[static_cast<std::size_t>(*inputs.function)].name)});

@@ -24,9 +24,12 @@ struct Description {
   Type type = Type::f64;
   std::vector<Parameter> parameters = {};
   Size dropped = 0;
+  std::vector<std::string> readings = {}, warnings = {};
 
   /// Such as "hot-bins: scatter f32, size 1024, bins 16", and safe for a terminal.
   [[nodiscard]] std::string heading() const;
+  /// A line for each file that was read.
+  [[nodiscard]] std::string reading_lines() const;
   /// Such as "hot-bins-f32-auto-0123456789ab", and safe in a file's name.
   [[nodiscard]] std::string case_id(std::string_view strategy) const;
 };

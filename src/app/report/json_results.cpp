@@ -56,6 +56,7 @@ std::string json_row(const Description& problem, const Row& row) {
   object.add("checksum", or_null(measured.checksum)).add_text("time_ms", time.text());
   object.add("setup_ms", measured.setup_ms).add("gbps", row.time ? Json(row.gbps()) : Json());
   object.add("workspace_bytes", measured.workspace_bytes).add("team_size", measured.team_size);
+  object.add("read", problem.readings).add("warnings", problem.warnings);
   return "  " + object.add("dropped", problem.dropped).text();
 }
 

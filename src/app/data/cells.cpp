@@ -1,0 +1,51 @@
+#include "app/data/cells.hpp"
+
+#include <algorithm>
+
+#include "app/common/numbers.hpp"
+
+namespace tally::app {
+namespace {
+
+bool parses(std::string_view text) {
+  return !text.ends_with(',') && parse_number<double>(replace_all(std::string(text), ",", ".")).has_value();
+}
+
+bool resembles_number(std::string_view cell) {
+  for (const std::string_view currency : {"$", "\u20ac", "\u00a3"}) {
+    if (cell.starts_with(currency)) cell.remove_prefix(currency.size());
+  }
+  const std::size_t first = cell.find_first_not_of("+-.(<>~' ");
+  if (first == std::string_view::npos) return false;
+  if (is_digit(cell[first])) return true;
+  const std::string_view last_word = cell.substr(cell.rfind(' ') + 1);  // "about 1.5", but not "sensor 1"
+  return parses(last_word) && !parse_number<Size>(last_word);
+}
+
+}  // namespace
+
+std::optional<bool> parse_truth(std::string_view cell) {
+  const std::string word = lowercase(cell.substr(0, 6));
+  return word == "true" || word == "false" ? std::optional(word == "true") : std::nullopt;
+}
+
+bool is_spreadsheet_error(std::string_view cell) {
+  if (cell.size() < 3 || cell[0] != '#') return false;
+  const auto capital = [](char c) { return (c >= 'A' && c <= 'Z') || c == '/' || c == '0' || c == '_'; };
+  if (cell.back() == '!' || cell.back() == '?') return std::all_of(cell.begin() + 1, cell.end() - 1, capital);
+  return contains({"#N/A", "#NV", "#N/D", "#N/B"}, cell);
+}
+
+CellKind kind_of(std::string_view cell) {
+  static const Names stand_ins{"na", "n/a", "n.a.", "<na>", "nat", "null", "none", "missing", "\\n"};
+  if (cell.empty()) return CellKind::empty;
+  if (parses(cell) || parse_truth(cell)) return CellKind::number;
+  if (contains(stand_ins, lowercase(cell)) || is_spreadsheet_error(cell) ||
+      cell.find_first_not_of("-.?*") == std::string_view::npos ||
+      (cell.size() > 2 && cell.find_first_not_of('#') == std::string_view::npos)) {
+    return CellKind::missing;
+  }
+  return resembles_number(cell) ? CellKind::damaged : CellKind::word;
+}
+
+}  // namespace tally::app
