@@ -131,8 +131,11 @@ struct EmitProducts {
   Size bins;
   template <class Sink>
   KOKKOS_FUNCTION void operator()(Size i, Sink& sink) const {
-    if (i < items / 2 || i % 2 == 0) sink(i * 7919 % bins, factors[i] * factors[i + 1], -factors[i]);
-    if (i < items / 2 || i % 3 == 0) sink(i * 31 % bins, factors[i] * factors[i]);
+    if (i < items / 2 || i % 2 == 0) {
+      sink(i * 7919 % bins * 2, factors[i] * factors[i + 1]);
+      sink(i * 7919 % bins * 2 + 1, -factors[i]);
+    }
+    if (i < items / 2 || i % 3 == 0) sink(i * 31 % bins * 2, factors[i] * factors[i]);
   }
 };
 
@@ -142,10 +145,7 @@ TEST(ExactCases, AFunctorsProductIsRoundedBeforeItIsAdded) {
   const Vector<double> device_factors = on_device(factors);
   for (const Size bins : {2, 40000}) {  // in a team's scratch, and too many for it
     std::vector<std::vector<double>> terms(2 * bins);
-    auto list = [&](Size bin, auto... values) {
-      Size place = 2 * bin;
-      (terms[place++].push_back(values), ...);
-    };
+    auto list = [&](Size bin, double value) { terms[bin].push_back(value); };
     for (Size i = 0; i < EmitProducts::items; ++i) EmitProducts{factors.data(), bins}(i, list);
     // Starting from minus the rounded sum leaves only the low bits, where a fused product would show.
     std::vector<double> start, wanted;
@@ -154,8 +154,7 @@ TEST(ExactCases, AFunctorsProductIsRoundedBeforeItIsAdded) {
       wanted.push_back(true_sum(own));
     }
     const Vector<double> out = on_device(start);
-    scatter_add(Exec{}, EmitProducts::items, EmitProducts{device_factors.data(), bins},
-                Kokkos::View<double**, Kokkos::LayoutRight>(out.data(), bins, 2), Exact{});
+    scatter_add(Exec{}, EmitProducts::items, EmitProducts{device_factors.data(), bins}, out, Exact{});
     EXPECT_TRUE(same(on_host(out), wanted)) << bins << " bins";
   }
 }
