@@ -1,5 +1,5 @@
 # Each example checks its own result, and needs tally::tally alone.
-foreach(name IN ITEMS scatter reduce grid assembly deposition sort)
+foreach(name IN ITEMS scatter rows reduce grid assembly deposition sort)
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE tally::tally tally_flags)
   target_compile_options(example_${name} PRIVATE $<$<CONFIG:Release>:-O1>) # quick to build; they time nothing

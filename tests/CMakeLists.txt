@@ -5,6 +5,7 @@ add_executable(tally_tests main.cpp)
 target_link_libraries(tally_tests PRIVATE tally_run tally_full GTest::gmock)
 add_subdirectory(sums)
 add_subdirectory(sort)
+add_subdirectory(rows)
 tally_unity_build(tally_tests 6 3)
 target_compile_options(tally_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 

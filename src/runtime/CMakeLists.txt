@@ -3,38 +3,45 @@ add_library(tally_runtime STATIC)
 set_target_properties(tally_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(tally_runtime PRIVATE tally_full) # so that a program's other files can stay clear of nvcc
 
-# Compiles a table for these types, as one unit. The linter looks at the first type alone.
-function(add_unit table first)
-  string(MAKE_C_IDENTIFIER "${table};${first}" name)
+# Compiles these files for these types, as one unit. The linter looks at the first type alone.
+function(add_unit files first)
+  list(GET files 0 name)
+  string(MAKE_C_IDENTIFIER "${name};${first}" name)
   list(TRANSFORM ARGN REPLACE "(.+)" "X(\\1)" OUTPUT_VARIABLE others)
   list(JOIN others " " others)
+  list(TRANSFORM files REPLACE "(.+)" "#include \"runtime/\\1.cpp\"  // NOLINT")
+  list(JOIN files "\n" includes)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT [[
 #ifdef __clang_analyzer__
 #define TALLY_EACH_TYPE(X) X(@first@)
 #else
 #define TALLY_EACH_TYPE(X) X(@first@) @others@
 #endif
-#include "runtime/@table@.cpp"  // NOLINT
+@includes@
 ]] @ONLY)
   target_sources(tally_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
 endfunction()
 
-function(add_table table)
-  if(TALLY_SMALL_UNITS)
-    foreach(type IN LISTS ARGN)
-      add_unit(${table} ${type})
-    endforeach()
-  else()
-    add_unit(${table} ${ARGN})
-  endif()
-endfunction()
-
-set(summable float double std::int32_t std::int64_t)
-add_table(scatter_table ${summable})
-add_table(grid_table ${summable})
-add_table(plan_table ${summable})
-add_table(sort_table std::uint64_t std::uint32_t)
-add_unit(reduce_table ${summable})
+# The longest units come first, so that they start first.
+set(floats float double)
+set(integers std::int32_t std::int64_t)
+if(TALLY_SMALL_UNITS)
+  foreach(type IN LISTS floats integers)
+    add_unit(scatter_table ${type})
+    add_unit(grid_table ${type})
+    add_unit("plan_table;segment_table" ${type})
+  endforeach()
+  add_unit(sort_table std::uint64_t)
+  add_unit(sort_table std::uint32_t)
+  add_unit(reduce_table ${floats} ${integers})
+  add_unit(kokkos_kernels_plans ${floats} ${integers})
+else()
+  add_unit("scatter_table;plan_table;segment_table" ${floats}) # these share the kernels of the segmented reduction
+  add_unit("scatter_table;plan_table;segment_table" ${integers})
+  add_unit(grid_table ${floats} ${integers})
+  add_unit("reduce_table;kokkos_kernels_plans" ${floats} ${integers})
+  add_unit(sort_table std::uint64_t std::uint32_t)
+endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT Kokkos_ENABLE_CUDA)
   # The same speed as -O3 in these kernels, in half the time to compile.

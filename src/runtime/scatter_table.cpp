@@ -1,35 +1,52 @@
 // The strategies of tally::scatter, for each value type in TALLY_EACH_TYPE.
 #include <array>
 
-#include "runtime/sums.hpp"
+#include "runtime/gathered.hpp"
 #include "tally/scatter/scatter.hpp"
 
 namespace tally::runtime {
 namespace {
 
+template <class Tag>
+constexpr bool of_rows =
+    std::is_same_v<Tag, SortGather> || std::is_same_v<Tag, RowAtomic> || std::is_same_v<Tag, ColumnBlocks>;
+template <class Tag>
+constexpr bool needs_indices = of_rows<Tag> || std::is_same_v<Tag, Owner>;
+
 template <class Tag, class T>
 Report deposit(Deposit<T> particles, const Operands<T>& operands, const Options& options) {
-  if constexpr (!std::is_same_v<Tag, Owner> && std::is_floating_point_v<T>) {
+  if constexpr (!needs_indices<Tag> && std::is_floating_point_v<T>) {
     particles.probe = operands.probe;
     if (operands.op == Operation::sum) {
       return scatter_add(operands.exec, particles.particles, particles, matrix_view(operands.out), Tag{}, options);
     }
   }
-  throw Unsupported(std::is_same_v<Tag, Owner> ? "owner needs an index array, and `fused` has none"
-                                               : "the fused deposit is a floating-point sum");
+  throw Unsupported(needs_indices<Tag> ? std::string(Tag::name) + " needs an index array, and `fused` has none"
+                                       : "the fused deposit is a floating-point sum");
 }
+
+/// The library takes gathered rows under any tag, but these have no row kernel and would be slow to compile again.
+template <class Tag>
+constexpr bool gathers = !std::is_same_v<Tag, Cached> && !std::is_same_v<Tag, ScatterView> &&
+                         !std::is_same_v<Tag, TeamScratch> && !std::is_same_v<Tag, Racy>;
 
 template <class Tag, class T>
 Call prepare(const Operands<T>& operands, const Options&) {
   return [&](const Options& options) {
     if (operands.deposit) return deposit<Tag>(*operands.deposit, operands, options);
-    const auto call = [&](const auto& indices) {
-      return with_operation(operands.op, [&]<class Op>(Op) {
-        return scatter<Op>(operands.exec, column_view(indices), matrix_view(operands.values), matrix_view(operands.out),
-                           Tag{}, options);
+    const auto values = matrix_view(operands.values);
+    const auto out = matrix_view(operands.out);
+    if (!operands.sources) {
+      return with_indices(operands, [&]<class Op>(Op, const auto& indices) {
+        return scatter<Op>(operands.exec, indices, values, out, Tag{}, options);
       });
-    };
-    return std::visit(call, operands.indices);
+    }
+    if constexpr (gathers<Tag>) {
+      return with_edges(operands, [&]<class Op>(Op, const auto& indices, const auto& sources, const auto& weights) {
+        return scatter<Op>(operands.exec, indices, gathered(values, sources, weights), out, Tag{}, options);
+      });
+    }
+    throw Unsupported(std::string(Tag::name) + " does not gather in this program");
   };
 }
 
@@ -53,6 +70,9 @@ SumTable<T> scatter_strategies() {
       row<PrivateBins, T>("tally::PrivateBins",
                           "tuned for a host: a copy for each thread, SIMD over runs, prefetching"),
       row<Owner, T>("tally::Owner", "tuned for a host: each thread owns a range of the bins"),
+      row<ColumnBlocks, T>("tally::ColumnBlocks", "for wide rows on a host: each thread owns a block of the columns"),
+      row<RowAtomic, T>("tally::RowAtomic", "for rows on a GPU: equal bins summed in registers, then vector atomics"),
+      row<SortGather, T>("tally::SortGather", "for rows: positions sorted by bin, then each row written once"),
       row<Exact, T>("tally::Exact", "the true sum, rounded once: the same bits everywhere", exact | reproducible),
       row<Auto, T>("tally::Auto", "the tuned path that suits the sizes, the hardware and the indices"),
       row<Racy, T>("tally::Racy", "a plain += from every thread; loses updates", unsafe),

@@ -20,6 +20,8 @@
 
 namespace tally::runtime {
 
+using IndexArray = std::variant<detail::Array<const std::int32_t>, detail::Array<const std::int64_t>>;
+
 /// A call's arguments: pointers into the instance's memory, with extents and strides in elements.
 template <class T>
 struct Operands {
@@ -29,7 +31,9 @@ struct Operands {
   detail::Array<T> out;           ///< nor has its output
   Probe probe;                    ///< for a function or a deposit
 
-  std::variant<detail::Array<const std::int32_t>, detail::Array<const std::int64_t>> indices;
+  IndexArray indices;                 ///< for a segmented reduction, the offsets
+  std::optional<IndexArray> sources;  ///< where set, the values are tally::gathered; of the same type as the indices
+  detail::Array<const T> weights;     ///< with sources; may be null
   int updates_per_element = 1;
   std::optional<Deposit<T>> deposit;  ///< takes the place of indices and values
 
@@ -71,12 +75,18 @@ template <class T>
 SumTable<T> scatter_strategies();
 template <class T>
 SumTable<T> plan_strategies();
+template <class T>
+SumTable<T> segment_strategies();
+template <class T>
+SumTable<T> gather_strategies();
 
 template <class T>
 std::vector<SumStrategy<T>> strategies_of(Kind kind) {
-  const SumTable<T> table = kind == Kind::reduce ? reduce_strategies<T>()
-                            : kind == Kind::grid ? grid_strategies<T>()
-                                                 : scatter_strategies<T>();
+  const SumTable<T> table = kind == Kind::reduce    ? reduce_strategies<T>()
+                            : kind == Kind::grid    ? grid_strategies<T>()
+                            : kind == Kind::segment ? segment_strategies<T>()
+                            : kind == Kind::gather  ? gather_strategies<T>()
+                                                    : scatter_strategies<T>();
   std::vector<SumStrategy<T>> rows(table.begin(), table.end());
   if (kind == Kind::scatter) std::ranges::copy(plan_strategies<T>(), std::back_inserter(rows));
   return rows;
@@ -95,6 +105,16 @@ SumStrategy<T> sum_strategy(Kind kind, std::string_view name) {
 template <class Visitor>
 auto with_operation(Operation op, const Visitor& visitor) {
   return op == Operation::sum ? visitor(Sum{}) : op == Operation::min ? visitor(Min{}) : visitor(Max{});
+}
+
+/// Calls visitor(Op{}, indices) with a View.
+template <class T, class Visitor>
+auto with_indices(const Operands<T>& operands, const Visitor& visitor) {
+  const auto call = [&](const auto& indices) {
+    const auto view = column_view(indices);
+    return with_operation(operands.op, [&](auto op) { return visitor(op, view); });
+  };
+  return std::visit(call, operands.indices);
 }
 
 }  // namespace tally::runtime

@@ -11,7 +11,7 @@ namespace tally::runtime {
 
 using Size = std::int64_t;
 
-enum class Kind { reduce, grid, scatter, sort };
+enum class Kind { reduce, grid, scatter, segment, gather, sort };
 enum class Type { f32, f64, i32, i64, u32, u64 };
 enum class Operation { sum, min, max };
 
@@ -24,7 +24,7 @@ enum class Function {
   last_index,     ///< the point's last index, plus the component's number
 };
 
-inline constexpr std::array<std::string_view, 4> kind_names{"reduce", "grid", "scatter", "sort"};
+inline constexpr std::array<std::string_view, 6> kind_names{"reduce", "grid", "scatter", "segment", "gather", "sort"};
 inline constexpr std::array<std::string_view, 6> type_names{"f32", "f64", "i32", "i64", "u32", "u64"};
 inline constexpr std::array<std::string_view, 3> operation_names{"sum", "min", "max"};
 

@@ -6,5 +6,6 @@
 #include "tally/plan/plan.hpp"
 #include "tally/reduce/reduce.hpp"
 #include "tally/scatter/scatter.hpp"
+#include "tally/segment/segment.hpp"
 #include "tally/sort/sort.hpp"
 #include "tally/version.hpp"

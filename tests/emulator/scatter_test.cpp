@@ -57,7 +57,9 @@ TEST_P(Scatter, FromArrays) {
   check(1, false, add);
   check(3, false, add);
   check<Kokkos::LayoutLeft>(2, false, add);
-  expect_launched({"tally::scatter::cached"});
+  check(3, false,
+        [&](auto indices, auto values, auto out) { tally::scatter_add(exec, indices, values, out, tally::Cached{}); });
+  expect_launched({"tally::scatter::cached", "tally::segment::walk"});
 }
 
 TEST_P(Scatter, FromAFunctorThatDiverges) {
@@ -99,9 +101,9 @@ TEST_P(Scatter, ThroughAPlan) {
     };
   };
   check(3, false, through(tally::Sorted{}));
-  expect_launched({"tally::plan::sorted::long", "tally::plan::sorted::merge"});
+  expect_launched({"tally::segment::walk", "tally::segment::join"});
   check(1, true, through(tally::Exact{}));
-  expect_launched({"tally::plan::sorted::long", "tally::plan::sorted::merge"});
+  expect_launched({"tally::segment::walk", "tally::segment::join"});
 }
 
 }  // namespace

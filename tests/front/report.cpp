@@ -66,11 +66,32 @@ TEST(Advice, SpellsEachKindsCall) {
       {"kind: grid, dims: [4, 5], function: one", "tally::accumulate(exec, {4, 5}, tally::keep<0>, f, out, "},
       {"kind: scatter, bins: 2, op: max", "tally::scatter<tally::Max>(exec, indices, values, out, "},
       {"kind: scatter, indices: particles, fused: true", "tally::scatter_add(exec, n, emit, out, "},
+      {"kind: scatter, bins: 2, sources: uniform, weights: ones",
+       "tally::scatter_add(exec, indices, tally::gathered(values, sources, weights), out, "},
+      {"kind: segment, segments: 4, op: min", "tally::segment_reduce<tally::Min>(exec, offsets, values, out, "},
       {"kind: sort, payload: true", "tally::sort(exec, keys, payload, "},
       {"kind: sort, segments: 4", "tally::sort_segments(exec, offsets, keys, "},
   };
   for (const auto& [keys, call] : calls)
     EXPECT_THAT(advice(inputs_of(keys), contest(), 0), HasSubstr(call + "tally::Auto{});"));
+}
+
+TEST(Advice, SpellsAPlanOfEdgesWithItsOperation) {
+  EXPECT_THAT(
+      advice(inputs_of("kind: scatter, bins: 4, op: max, sources: uniform"), contest(), 0),
+      HasSubstr("ScatterPlan<double, tally::Max> plan(exec, tally::edges(indices, sources, values.extent(0)), "));
+}
+
+TEST(Advice, DescribesRows) {
+  const auto summary = [](const std::string& keys) { return data_summary(inputs_of(keys), {100, 1000}); };
+  EXPECT_THAT(summary("kind: scatter, type: f32, components: 3, bins: 500, indices: {list: [1, 1, 7]}"),
+              AllOf(HasSubstr("a row is 3 components, or 12 B; a GPU's widest loads"),
+                    HasSubstr("that they reach, 24 B, fits the nearest cache"), HasSubstr("tally::segment_reduce")));
+  EXPECT_THAT(summary("kind: scatter, components: 2, indices: {list: [1, 1, 0]}"),
+              AllOf(HasSubstr("or 16 B\n"), Not(HasSubstr("segment_reduce"))));
+  EXPECT_THAT(summary("kind: segment, size: 6, segments: {list: [0, 0, 5, 6]}, sources: uniform"),
+              AllOf(HasSubstr("3 segments, the longest of 5 rows; 1 are empty"),
+                    HasSubstr("3 rows are read through indices, 2 times")));
 }
 
 TEST(Csv, ANameIsNeverAFormula) {

@@ -19,7 +19,7 @@ inline constexpr Size ample_memory = Size{1} << 32;
 inline const Catalog& small_catalog() {
   static const Catalog catalog = [] {
     Catalog rows;
-    for (const Kind kind : {Kind::reduce, Kind::grid, Kind::scatter, Kind::sort}) {
+    for (const Kind kind : {Kind::reduce, Kind::grid, Kind::scatter, Kind::segment, Kind::gather, Kind::sort}) {
       rows.push_back({kind, "atomic", "tally::Atomic", ""});
       rows.push_back({.kind = kind, .name = "exact", .tag = "tally::Exact", .summary = "", .reproducible = true});
       rows.push_back({kind, "auto", "tally::Auto", ""});

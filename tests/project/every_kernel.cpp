@@ -18,6 +18,9 @@ void every_kernel(const Kokkos::View<int*>& indices, const Kokkos::View<float*>&
             Exact{}, Auto{});
   with_each([&](auto tag) { accumulate(exec, {2, 2}, keep<0>, Term{}, out, tag); }, TeamReduce{}, Exact{}, Auto{});
   with_each([&](auto tag) { ScatterPlan<float>(exec, indices, 2, tag).add(exec, values, out); }, Sorted{}, Exact{});
+  const Kokkos::View<float**> rows;
+  with_each([&](auto tag) { scatter_add(exec, indices, rows, rows, tag); }, Exact{}, Auto{});
+  gather(exec, indices, rows, rows);
   accumulate<Max>(exec, {2}, keep<0>, values, out);
   // Plans sort these keys too, so their kernels are compiled once.
   const Kokkos::View<std::uint64_t*> keys;

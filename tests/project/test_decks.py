@@ -12,7 +12,7 @@ SMALLER = {
     "mesh_assembly": "indices.cells=16",
     "spatter_replay": "indices.count=3000",
     **dict.fromkeys(["quickstart", "scatter_suite", "sort_suite", "histogram", "graph_push"], "size=2^15"),
-    **dict.fromkeys(["rows_suite", "rows_suite_gpu"], "size=300 bins=40"),
+    **dict.fromkeys(["rows_suite", "rows_suite_gpu", "rows_calls"], "size=300 bins=40"),
     **dict.fromkeys(["particle_deposition", "reproducibility"], "size=2^15"),
 }
 

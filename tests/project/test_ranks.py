@@ -12,6 +12,7 @@ defaults: {samples: 1, strategy: all}
 problems:
   - {kind: reduce, size: 100003, values: wide, type: [f32, f64]}
   - {kind: scatter, size: 50001, bins: [3, 70000], indices: zipf, values: cancelling, components: 2}
+  - {kind: scatter, size: 3001, bins: 4000, components: 20, sources: zipf, weights: wide, type: f32}
   - {kind: scatter, size: 2, bins: 5, op: min, type: i32}
   - {kind: scatter, size: 40008, indices: {pattern: particles, cells: 8}, fused: true}
   - {kind: grid, dims: [7, 301, 5], keep: [[0, 2], [1]], values: normal, type: f32}
@@ -28,12 +29,13 @@ def test_exact_has_one_checksum_at_any_rank_count(results, monkeypatch):
         rows = results("deck.yaml", launcher=[MPIEXEC, "-n", ranks])
         assert {row["status"] for row in rows if row["strategy"] in ("auto", "exact")} == {"pass"}
         seen.append([(row["input_checksum"], row["checksum"]) for row in rows if row["strategy"] == "exact"])
-    assert len(seen[0]) == 11
+    assert len(seen[0]) == 12
     assert seen[1:] == [seen[0]] * 3
 
 
-def test_a_sort_is_skipped_with_the_reason(results):
-    Path("deck.yaml").write_text("{kind: sort, size: 100}")
+@pytest.mark.parametrize("kind", ["sort", "segment, segments: 4", "gather, bins: 4"])
+def test_a_local_kind_is_skipped_with_the_reason(results, kind):
+    Path("deck.yaml").write_text(f"{{kind: {kind}, size: 100}}")
     (row,) = results("deck.yaml", launcher=[MPIEXEC, "-n", "2"])
     assert row["status"] == "skipped"
     assert "one rank" in row["reason"]

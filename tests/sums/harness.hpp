@@ -153,7 +153,7 @@ void for_rows(Kind kind, const Test& test, unsigned without = 0) {
       test(row);
     } catch (const Unsupported& error) {
       EXPECT_THAT(error.what(), testing::ContainsRegex("host backends only|only sums|bytes of team scratch|colours or "
-                                                       "more|`fused` has none|(one|another) rank"));
+                                                       "more|`fused` has none|does not gather|(one|another) rank"));
     }
   }
 }

@@ -1,5 +1,7 @@
 // The driver's verification and timing, shown to fail where they should.
+#include "app/data/gathering.hpp"
 #include "app/run/sums/experiment.hpp"
+#include "app/run/sums/gather_experiment.hpp"
 #include "app/run/trial.hpp"
 #include "harness.hpp"
 #include "oracle.hpp"
@@ -41,13 +43,13 @@ app::SumExperiment<float> scatter_of(Size size, Size bins, const std::function<d
 double one(Size) { return 1; }
 
 /// `auto`, after `Spoil` has had the operands.
-template <void (*Spoil)(app::Operands<float>&)>
+template <void (*Spoil)(app::Operands<float>&), Kind Family = Kind::scatter>
 app::SumStrategy<float> spoilt() {
   return {{"spoilt", "", "", 0}, [](const app::Operands<float>& operands, const Options&) -> app::Call {
             return [&](const Options& options) {
               app::Operands<float> changed = operands;
               Spoil(changed);
-              return row_named<float>(Kind::scatter, "auto").prepare(changed, options)(options);
+              return row_named<float>(Family, "auto").prepare(changed, options)(options);
             };
           }};
 }
@@ -84,6 +86,40 @@ TEST(Verifier, TellsOneLostUpdateFromRounding) {
   const Measurement stalling = experiment.measure({.strategy = app::runs_on_host ? "serial" : "atomic", .samples = 1});
   EXPECT_EQ(stalling.status, Status::inaccurate);
   EXPECT_NEAR(stalling.error, 1 - 16777216.0 / 20e6, 1e-6);
+}
+
+/// 100 updates that read 7 rows of 3 ones, and for a scatter write 7.
+app::Inputs gathering_of(Kind kind) {
+  app::Inputs inputs;
+  inputs.kind = kind;
+  inputs.type = app::Type::f32;
+  inputs.size = 100;
+  inputs.bins = 7;
+  inputs.components = 3;
+  inputs.indices = std::make_shared<Computed>(100, [](Size i) { return static_cast<double>(i % 7); });
+  inputs.gathering = {7, std::make_shared<Computed>(21, one), inputs.indices, nullptr};
+  inputs.values = app::gathered_values(*inputs.gathering, inputs.type, 3);
+  return inputs;
+}
+
+void read_the_first_row(app::Operands<float>& operands) { operands.values.row_stride = 0; }
+void leave_the_last_row(app::Operands<float>& operands) { std::get<0>(operands.indices).rows = --operands.out.rows; }
+
+TEST(Verifier, FailsWrongSourcesWhoseRowsAreEqual) {
+  const app::Inputs inputs = gathering_of(Kind::scatter);
+  app::SumExperiment<float> experiment(inputs, app::Part(inputs));
+  EXPECT_EQ(experiment.measure(spoilt<spoil_nothing>(), once).status, Status::pass);
+  const Measurement result = experiment.measure(spoilt<read_the_first_row>(), once);
+  EXPECT_EQ(result.error, 0);
+  EXPECT_EQ(result.status, Status::fail);
+}
+
+TEST(Verifier, FailsAGatherThatLeavesARowOut) {
+  app::GatherExperiment<float> experiment(gathering_of(Kind::gather));
+  EXPECT_EQ(experiment.measure(spoilt<spoil_nothing, Kind::gather>(), once).status, Status::pass);
+  const Measurement result = experiment.measure(spoilt<leave_the_last_row, Kind::gather>(), once);
+  EXPECT_EQ(result.status, Status::fail);
+  EXPECT_EQ(result.reason, "output 297 is 0, not 1");
 }
 
 TEST(Verifier, AnInaccurateAutoFails) {

@@ -22,7 +22,7 @@ std::uint64_t hash_job(const Job& job) {
     if (!is_file(parameter.key)) facts += " " + parameter.text();
   }
   for (const Choice& choice : problem.strategies) facts += " " + choice.info->name;
-  facts += fmt::format(" {}", problem.indices.base);
+  facts += fmt::format(" {} {}", problem.indices.base, problem.sources ? problem.sources->base : 0);
   return XXH3_64bits(facts.data(), facts.size());
 }
 

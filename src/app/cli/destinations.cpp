@@ -43,8 +43,10 @@ void check_destinations(const Request& request, const std::vector<Job>& jobs) {
   for (const std::string& deck : request.decks) destinations.add_input(deck);
   for (const Job& job : jobs) {
     destinations.add_input(job.problem.indices.file);
-    if (job.problem.values) destinations.add_input(job.problem.values->file);
-    if (job.problem.segments) destinations.add_input(job.problem.segments->file);
+    for (const auto* source :
+         {&job.problem.values, &job.problem.segments, &job.problem.sources, &job.problem.weights}) {
+      if (*source) destinations.add_input((*source)->file);
+    }
   }
   destinations.add_results(request.json, "--json");
   destinations.add_results(request.csv, "--csv");

@@ -65,25 +65,4 @@ ColumnPtr index_pattern(const Source& source, Size size, Size bins, Size seed) {
   });
 }
 
-ColumnPtr even_offsets(Size size, Size length) {
-  return column_of<Size>((size + length - 1) / length + 1, [=](Size i) { return std::min(i * length, size); });
-}
-
-ColumnPtr mixed_offsets(Size size, Size seed) {
-  // The lengths repeat after this many segments, so that any offset can be computed alone.
-  constexpr Size period = 4096;
-  // Short inputs get shorter segments, so that they still have many.
-  const auto longest = static_cast<double>(std::clamp<Size>(size / 16, 2, 65536));
-  const RandomBits random(seed, RandomBits::segments);
-  std::vector<Size> starts{0};
-  while (std::ssize(starts) <= period && starts.back() <= size) {
-    const double length = portable_exp(to_unit(random(std::ssize(starts))) * portable_log(longest + 1));
-    starts.push_back(starts.back() + std::max<Size>(1, static_cast<Size>(length)));
-  }
-  const Size span = starts.back(), count = std::ssize(starts) - 1;
-  const Size segments =
-      size / span * count + (std::lower_bound(starts.begin(), starts.end(), size % span) - starts.begin());
-  return column_of<Size>(segments + 1, [=](Size i) { return std::min(i / count * span + starts[i % count], size); });
-}
-
 }  // namespace tally::app

@@ -38,28 +38,38 @@ struct Labels {
   std::vector<std::string> headings = {};  ///< for an output: of the keys, then of each component
 };
 
+/// Rows that are read through indices: row e is weights(e) times row sources(e) of the table.
+struct Gathering {
+  Size rows = 0;  ///< of the table
+  ColumnPtr table;
+  ColumnPtr sources;  ///< -1 gives a row of zeros
+  ColumnPtr weights;  ///< may be null
+};
+
 struct Inputs {
   Kind kind = Kind::reduce;
   Type type = Type::f64;
   Operation op = Operation::sum;
-  Size size = 0;  ///< elements, grid points, updates or keys
+  Size size = 0;  ///< elements, grid points, updates, rows or keys
   int components = 1;
-  ColumnPtr values;  ///< size * components of `type`, component fastest; null for a grid's function
+  std::vector<Size> row_shape;  ///< where a row has several axes; their product is `components`
+  ColumnPtr values;             ///< size * components of `type`, component fastest; null for a grid's function
 
-  // scatter
+  // scatter, segment and gather. For a segment, `indices` gives each row's segment and `bins` counts the segments.
   ColumnPtr indices;  ///< one that is out of range and to be dropped reads as -1
   Type index_type = Type::i32;
   Size bins = 0;
   Size dropped = 0;
   int updates_per_element = 1;         ///< 8 for `mesh` and `particles`
   std::optional<Particles> particles;  ///< set under `fused: true`: the updates are computed on the fly
+  std::optional<Gathering> gathering;  ///< set for a gather, and under `sources`: `values` is then what it stands for
 
   // grid
   std::vector<Size> dims;
   std::vector<int> keep;  ///< ascending
   std::optional<Function> function;
 
-  // sort
+  // segment and sort
   ColumnPtr offsets;  ///< the segments' bounds as i64, ascending and within [0, size]; null for one whole sort
   bool payload = false;
 

@@ -3,6 +3,7 @@
 #include "app/common/limits.hpp"
 #include "app/common/numbers.hpp"
 #include "app/data/columns.hpp"
+#include "app/data/gathering.hpp"
 #include "app/data/indices.hpp"
 #include "app/data/patterns.hpp"
 #include "app/deck/keys.hpp"
@@ -28,20 +29,23 @@ class Opener {
     values_ = value_source(problem, inputs_.type);
     if (stored_) {
       note_reading(values_, *stored_);
-      check_altered();
+      check_altered(*stored_);
     }
   }
 
   Inputs open() {
     if (problem_.kind == Kind::scatter) {
-      open_scatter();
+      problem_.sources ? open_gathered_scatter() : open_scatter();
+    } else if (problem_.kind == Kind::segment) {
+      open_segment();
+    } else if (problem_.kind == Kind::gather) {
+      open_gather();
     } else if (problem_.kind == Kind::grid) {
       open_grid();
     } else {
       inputs_.size = settle_size(stored_ ? std::optional(stored_->size()) : std::nullopt, usual_size);
       inputs_.values = open_values(inputs_.size);
-      if (problem_.segment_length) inputs_.offsets = even_offsets(inputs_.size, *problem_.segment_length);
-      if (problem_.segments) inputs_.offsets = open_offsets(*problem_.segments);
+      open_segments();
     }
     check_count(inputs_.output_shape(), "the output");
     return inputs_;
@@ -53,8 +57,8 @@ class Opener {
   }
 
   /// A deck that names the type has asked for its rounding.
-  void check_altered() {
-    const std::string altered = first_altered(*stored_, inputs_.type);
+  void check_altered(const Stored& stored) {
+    const std::string altered = first_altered(stored, inputs_.type);
     if (altered.empty()) return;
     const std::string_view number = std::string_view(altered).substr(altered.rfind(' ') + 1),
                            type = name_of(inputs_.type);
@@ -82,6 +86,7 @@ class Opener {
       labels.headings.push_back(
           heading(one_each ? stored_.get() : nullptr, i, inputs_.components > 1 ? fmt::format("{}_{}", op, i) : op));
     }
+    inputs_.row_shape.clear();  // a key has one line of the output
     inputs_.labels = std::make_shared<const Labels>(std::move(labels));
   }
 
@@ -105,13 +110,22 @@ class Opener {
     return values_.pattern == "index" ? index_values(inputs_) : value_pattern(values_, inputs_, rows, problem_.seed);
   }
 
-  /// The rows of stored values. Their last axis is the components, unless each element has an index of its own.
+  /// The rows of stored values. The axes after the first are a row, unless each element has an index of its own.
   Size stored_rows(std::optional<Size> index_count) {
     const Size count = stored_->size();
     const auto& shape = stored_->shape;
-    if (!problem_.components && shape.size() == 2 && count != index_count && shape[1] >= 1 &&
-        shape[1] <= limits::components) {
-      inputs_.components = static_cast<int>(shape[1]);
+    if (shape.size() >= 2 && (count != index_count || problem_.components)) {
+      const std::vector<Size> row(shape.begin() + 1, shape.end());
+      const Size width = element_count(row).value_or(limits::count);
+      if (width >= 1 && width <= limits::components && width == problem_.components.value_or(static_cast<int>(width))) {
+        inputs_.components = static_cast<int>(width);
+        if (row.size() > 1 && !problem_.components) inputs_.row_shape = row;
+        return shape[0];
+      }
+      if (!problem_.components && (problem_.kind != Kind::scatter || problem_.sources)) {
+        reject(values_.where, "values of shape {} have rows of {}; a row has 1 to {} components",
+               join_counts(shape, " x "), width, limits::components);
+      }
     }
     const int components = inputs_.components;
     if (count % components != 0 || (components > 1 && shape.size() > 1 && shape.back() != components)) {
@@ -155,6 +169,90 @@ class Opener {
       reject(problem_.where("fused"),
              "'fused' needs 'indices: particles' with charges, f32 or f64, 'op: sum' and one component");
     }
+  }
+
+  /// Sets the indices, for values that are read through other indices or by these.
+  void open_indices(const Problem& problem, const IndexSource& indices, std::optional<Size> length) {
+    if (problem.indices.pattern == "particles" || problem.indices.pattern == "mesh")
+      inputs_.updates_per_element = corners;
+    const auto usual = indices.usual_length();
+    inputs_.size = settle_size(length || !problem.size_yields ? length : usual, usual.value_or(usual_size));
+    check_count({inputs_.size, inputs_.components}, "the input");
+    indices.open(inputs_);
+    inputs_.particles.reset();
+    if (indices.stored()) note_reading(problem.indices, *indices.stored());
+    if (problem.keyed) take_labels(*indices.stored());
+  }
+
+  EdgeSource read_edges() {
+    EdgeSource edges(problem_, inputs_.type, files_);
+    if (edges.stored_sources()) note_reading(*problem_.sources, *edges.stored_sources());
+    if (edges.stored_weights()) {
+      note_reading(*problem_.weights, *edges.stored_weights());
+      check_altered(*edges.stored_weights());
+    }
+    return edges;
+  }
+
+  void open_table(Gathering gathering) {
+    widen_indices_for(gathering.rows, "source rows");
+    gathering.table = open_values(gathering.rows);
+    inputs_.values = gathered_values(gathering, inputs_.type, inputs_.components);
+    inputs_.gathering = std::move(gathering);
+  }
+
+  /// Narrow indices are the default wherever they can hold `largest`.
+  void widen_indices_for(Size largest, std::string_view what) {
+    if (largest <= INT32_MAX) return;
+    if (problem_.index_type == Type::i32)
+      reject(problem_.where("index_type"), "{} {} need 'index_type: i64'", largest, what);
+    inputs_.index_type = Type::i64;
+  }
+
+  void open_gathered_scatter() {
+    if (problem_.fused || values_.pattern == "index") {
+      reject(problem_.where("sources"), "'sources' cannot go with '{}'",
+             problem_.fused ? "fused: true" : "values: index");
+    }
+    const auto rows = stored_ ? std::optional(stored_rows(std::nullopt)) : std::nullopt;
+    const IndexSource indices(problem_, files_);
+    const EdgeSource edges = read_edges();
+    open_indices(problem_, indices, edges.length(indices.length()));
+    open_table(edges.open(inputs_, rows));
+  }
+
+  void open_gather() {
+    Problem problem = problem_;
+    if (stored_) {
+      const Size rows = stored_rows(std::nullopt);
+      if (problem.bins_as_size || problem.bins.value_or(rows) != rows) {
+        reject(problem.where("bins"), "'bins' counts the rows of the values, of which there are {}", rows);
+      }
+      problem.bins = rows;
+    }
+    const IndexSource indices(problem, files_);
+    open_indices(problem, indices, indices.length());
+    open_table({inputs_.bins, nullptr, inputs_.indices, nullptr});
+  }
+
+  void open_segment() {
+    const auto rows = stored_ ? std::optional(stored_rows(std::nullopt)) : std::nullopt;
+    std::optional<EdgeSource> edges;
+    if (problem_.sources) edges.emplace(read_edges());
+    inputs_.size = settle_size(edges ? edges->length(std::nullopt) : rows, usual_size);
+    check_count({inputs_.size, inputs_.components}, "the input");
+    open_segments();
+    inputs_.bins = inputs_.offsets->size() - 1;
+    inputs_.indices = segment_numbers(inputs_.offsets, inputs_.size);
+    inputs_.index_type = problem_.index_type.value_or(Type::i32);
+    widen_indices_for(inputs_.size, "rows");
+    if (edges) return open_table(edges->open(inputs_, rows));
+    inputs_.values = open_values(inputs_.size);
+  }
+
+  void open_segments() {
+    if (problem_.segment_length) inputs_.offsets = even_offsets(inputs_.size, *problem_.segment_length);
+    if (problem_.segments) inputs_.offsets = open_offsets(*problem_.segments);
   }
 
   void take_dims_from_values() {
@@ -207,7 +305,7 @@ class Opener {
   }
 
   ColumnPtr open_offsets(const Source& source) {
-    if (!source.pattern.empty()) return mixed_offsets(inputs_.size, problem_.seed);
+    if (!source.pattern.empty()) return offset_pattern(source, inputs_.size, problem_.seed);
     const StoredPtr stored = files_.numbers(source, Type::i64, false);
     note_reading(source, *stored);
     if (stored->size() == 0) reject(source.where, "'segments' has no offsets");
@@ -217,8 +315,9 @@ class Opener {
       for (const Size offset : part) {
         if (offset < previous || offset > inputs_.size) {
           reject(stored->locate(position),
-                 "the offset {} at position {} is outside {} to {}: offsets ascend, within the keys",
-                 offset + source.base, position, previous + source.base, inputs_.size + source.base);
+                 "the offset {} at position {} is outside {} to {}: offsets ascend, within the {}",
+                 offset + source.base, position, previous + source.base, inputs_.size + source.base,
+                 problem_.kind == Kind::sort ? "keys" : "rows");
         }
         previous = offset;
         ++position;

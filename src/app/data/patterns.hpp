@@ -26,6 +26,8 @@ ColumnPtr particle_indices(const Particles& particles);
 ColumnPtr particle_values(const Particles& particles, Type type, int components);
 
 ColumnPtr even_offsets(Size size, Size length);
-ColumnPtr mixed_offsets(Size size, Size seed);
+ColumnPtr offset_pattern(const Source& source, Size size, Size seed);
+/// The segment that holds each of `size` rows, or -1 for a row outside them all.
+ColumnPtr segment_numbers(const ColumnPtr& offsets, Size size);
 
 }  // namespace tally::app

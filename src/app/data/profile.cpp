@@ -39,11 +39,16 @@ IndexProfile profile_indices(const Column& indices) {
   if (sample.empty()) return {};
 
   const Runs in_order = runs_in(sample);
+  const bool ascending = std::is_sorted(sample.begin(), sample.end());
   std::sort(sample.begin(), sample.end());
   const Runs by_bin = runs_in(sample);
   const auto examined = static_cast<double>(sample.size());
-  return {std::ssize(sample), by_bin.count, static_cast<double>(by_bin.longest) / examined,
-          examined / static_cast<double>(in_order.count), in_order.longest};
+  return {std::ssize(sample),
+          by_bin.count,
+          static_cast<double>(by_bin.longest) / examined,
+          examined / static_cast<double>(in_order.count),
+          in_order.longest,
+          ascending};
 }
 
 }  // namespace tally::app

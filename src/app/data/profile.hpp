@@ -11,6 +11,7 @@ struct IndexProfile {
   double hottest_share = 0;  ///< of the updates that go to the hottest bin
   double mean_run = 0;       ///< of equal neighbours
   Size longest_run = 0;
+  bool ascending = false;  ///< no index is below the one before it
 };
 
 IndexProfile profile_indices(const Column& indices);

@@ -150,7 +150,8 @@ class Expander {
     DeckNode keys{DeckNode::Shape::map, own.where};
     keys.set(word("name", default_name, own.where));
     keys.set(word("strategy", "auto", own.where));
-    if (kind == Kind::scatter && !defaults.find("keys")) keys.set(word("indices", "uniform", own.where));
+    if (kind == Kind::gather || (kind == Kind::scatter && !defaults.find("keys")))
+      keys.set(word("indices", "uniform", own.where));
     for (const Entry& entry : defaults.entries) {
       if (key_info(entry).applies_to(kind)) keys.set(entry);
     }

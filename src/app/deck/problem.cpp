@@ -108,6 +108,9 @@ void read_key(const Entry& entry, const Catalog& catalog, Problem& problem) {
   if (key == "index_type") problem.index_type = as_choice(entry, {"i32", "i64"}) == 0 ? Type::i32 : Type::i64;
   if (key == "out_of_range") problem.drop = as_choice(entry, {"error", "drop"}) == 1;
   if (key == "fused") problem.fused = as_flag(entry);
+  if (key == "sources") problem.sources = source();
+  if (key == "source_rows") problem.source_rows = as_count(entry, 0, limits::count);
+  if (key == "weights") problem.weights = source();
   if (key == "dims") problem.dims = read_dims(entry);
   if (key == "keep") problem.keep = read_keep(entry);
   if (key == "function") problem.function = static_cast<Function>(as_choice(entry, names_in(functions())));
@@ -148,6 +151,12 @@ Problem parse_problem(const NodePtr& keys, const Catalog& catalog, const Path& f
   if (problem.function && problem.values) reject(problem.where("function"), "give 'function' or 'values', not both");
   for (const char* rival : {"indices", "bins"}) {
     if (problem.keyed && keys->find(rival)) reject(problem.where("keys"), "give 'keys' or '{}', not both", rival);
+  }
+  for (const char* key : {"weights", "source_rows"}) {
+    if (keys->find(key) && !problem.sources) reject(problem.where(key), "'{}' needs 'sources'", key);
+  }
+  if (problem.kind == Kind::segment && !problem.segments && !problem.segment_length) {
+    reject(keys->where, "'segments' is missing; it is a length, or a source of offsets");
   }
   if (!problem.payload_output.empty() && !problem.payload) {
     reject(problem.where("payload_output"), "'payload_output' needs 'payload: true'");

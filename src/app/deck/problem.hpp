@@ -26,7 +26,7 @@ struct Problem {
   std::optional<Source> values;
   Size seed = 0;
 
-  // scatter
+  // scatter and gather
   Source indices;
   bool keyed = false;  ///< `indices` is the source of `keys`: labels or sparse ids
   std::optional<Size> bins;
@@ -34,13 +34,15 @@ struct Problem {
   std::optional<Type> index_type;
   bool drop = false;
   bool fused = false;
+  std::optional<Source> sources, weights;
+  std::optional<Size> source_rows;
 
   // grid
   std::vector<Size> dims;  ///< empty where the values' shape gives them
   std::vector<int> keep{0};
   std::optional<Function> function;
 
-  // sort
+  // segment and sort
   std::optional<Size> segment_length;
   std::optional<Source> segments;
   bool payload = false;

@@ -11,11 +11,22 @@
 namespace tally::app {
 namespace {
 
+/// The key whose patterns this one takes.
+std::string_view role_of(std::string_view key) {
+  return key == "sources" ? "indices" : key == "weights" ? "values" : key;
+}
+
+/// Patterns that stand for a scatter's own structure mean nothing as the sources or weights of its updates.
+bool serves(const PatternInfo& pattern, std::string_view key, Kind kind) {
+  if (pattern.key != role_of(key) || !(pattern.only_kind.empty() || pattern.only_kind == name_of(kind))) return false;
+  return pattern.key == key || !contains({"index", "horizontal", "mesh", "particles"}, pattern.name);
+}
+
 const PatternInfo& find_pattern(const Entry& name, Kind kind) {
   std::vector<const PatternInfo*> rows;
   Names names;
   for (const PatternInfo& row : patterns()) {
-    if (row.key != name.key || !(row.only_kind.empty() || row.only_kind == name_of(kind))) continue;
+    if (!serves(row, name.key, kind)) continue;
     rows.push_back(&row);
     names.push_back(row.name);
   }
@@ -144,7 +155,7 @@ Source parse_source(const Entry& entry, Kind kind, const Path& folder) {
     options = pattern.options;
   }
   read_options(*entry.value, form, options, source);
-  if ((entry.key == "values" || entry.key == "keys") && source.base != 0)
+  if ((role_of(entry.key) == "values" || entry.key == "keys") && source.base != 0)
     reject(entry.where, "'base' applies to indices and offsets only");
   if (entry.key == "keys" && source.text.columns.size() > 1) reject(entry.where, "'keys' takes one column");
   if (entry.key != "indices" && format_of(source.file) == ".json") {

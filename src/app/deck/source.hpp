@@ -46,7 +46,7 @@ struct Source {
   std::optional<Size> entry, count;
 };
 
-/// Parses the value of `values`, `indices`, `keys` or `segments`. Paths are relative to `folder`.
+/// Parses the value of a key that takes a source, such as `values`. Paths are relative to `folder`.
 Source parse_source(const Entry& entry, Kind kind, const Path& folder);
 
 }  // namespace tally::app

@@ -20,26 +20,56 @@ std::string place_in(Size bytes, const Caches& caches) {
                      byte_text(caches.nearest));
 }
 
-std::string index_summary(const Inputs& inputs) {
+std::string row_summary(const Inputs& inputs) {
+  constexpr Size wide_load = 16;
+  const Size bytes = inputs.components * bytes_of(inputs.type);
+  std::string text;
+  if (inputs.components > 1) {
+    text = fmt::format("  a row is {} components, or {}{}\n", inputs.components, byte_text(bytes),
+                       bytes % wide_load == 0 ? "" : "; a GPU's widest loads need a multiple of 16 B");
+  }
+  if (!inputs.gathering || inputs.gathering->rows == 0) return text;
+  return text + fmt::format("  {} rows are read through indices, {:.3g} times each on average\n",
+                            inputs.gathering->rows,
+                            static_cast<double>(inputs.size) / static_cast<double>(inputs.gathering->rows));
+}
+
+std::string index_summary(const Inputs& inputs, const Caches& caches) {
   const IndexProfile profile = profile_indices(*inputs.indices);
   if (profile.examined == 0) return "  there are no updates\n";
   const bool sampled = profile.examined < inputs.size - inputs.dropped;
-  return fmt::format(
+  std::string text = fmt::format(
       "  {}{} updates reach {} of the {} bins; the hottest bin takes {:.3g}% of them\n"
       "  runs of equal neighbours are {:.2f} long on average, and {} at most\n",
       sampled ? "in a sample, " : "", profile.examined, profile.distinct, inputs.bins, 100 * profile.hottest_share,
       profile.mean_run, profile.longest_run);
+  if (inputs.components == 1) return text;
+  if (!sampled && profile.distinct < inputs.bins) {
+    const Size bytes = profile.distinct * inputs.components * bytes_of(inputs.type);
+    text +=
+        fmt::format("  the part of the output that they reach, {}, {}\n", byte_text(bytes), place_in(bytes, caches));
+  }
+  if (profile.ascending && profile.mean_run > 1) {
+    text += fmt::format(
+        "  the {}indices ascend: given their offsets, tally::segment_reduce ('kind: segment') needs no plan\n",
+        sampled ? "sampled " : "");
+  }
+  return text;
 }
 
-std::string segment_summary(const Column& offsets) {
-  Size longest = 0, previous = 0;
+std::string segment_summary(const Column& offsets, Kind kind) {
+  Size longest = 0, empty = 0, previous = 0;
   scan_column<Size>(offsets, 0, offsets.size(), [&](Size position, std::span<Size> part) {
     for (const Size offset : part) {
-      if (position++ > 0) longest = std::max(longest, offset - previous);
+      if (position++ > 0) {
+        longest = std::max(longest, offset - previous);
+        empty += offset == previous ? 1 : 0;
+      }
       previous = offset;
     }
   });
-  return fmt::format("  there are {} segments, the longest of {} keys\n", offsets.size() - 1, longest);
+  return fmt::format("  there are {} segments, the longest of {} {}{}\n", offsets.size() - 1, longest,
+                     kind == Kind::sort ? "keys" : "rows", empty > 0 ? fmt::format("; {} are empty", empty) : "");
 }
 
 std::string_view cpp_name(Type type) {
@@ -51,9 +81,15 @@ std::vector<std::string> statements(const Inputs& inputs, const StrategyInfo& st
   const std::string_view op = inputs.op == Operation::sum   ? ""
                               : inputs.op == Operation::min ? "<tally::Min>"
                                                             : "<tally::Max>";
-  const std::string last = strategy.tag + "{}" + (team_size > 0 ? fmt::format(", {{.team_size = {}}}", team_size) : "");
+  const std::string options = team_size > 0 ? fmt::format(", {{.team_size = {}}}", team_size) : "";
+  const std::string last = strategy.tag + "{}" + options;
+  const std::string_view weights = inputs.gathering && inputs.gathering->weights ? ", weights" : "";
+  const std::string rows = inputs.gathering ? fmt::format("tally::gathered(values, sources{})", weights) : "values";
   if (strategy.plan) {
-    return {fmt::format("tally::ScatterPlan<{}> plan(exec, indices, bins, {});", cpp_name(inputs.type), last),
+    const std::string indices =
+        inputs.gathering ? fmt::format("tally::edges(indices, sources, values.extent(0){})", weights) : "indices";
+    return {fmt::format("tally::ScatterPlan<{}{}> plan(exec, {}, bins, {});", cpp_name(inputs.type),
+                        op.empty() ? "" : fmt::format(", {}", op.substr(1, op.size() - 2)), indices, last),
             "plan.add(exec, values, out);"};
   }
   switch (inputs.kind) {
@@ -65,7 +101,11 @@ std::vector<std::string> statements(const Inputs& inputs, const StrategyInfo& st
                           inputs.function ? "f" : "values", last)};
     case Kind::scatter:
       return {fmt::format("tally::scatter{}(exec, {}, out, {});", op.empty() ? "_add" : op,
-                          inputs.particles ? "n, emit" : "indices, values", last)};
+                          inputs.particles ? "n, emit" : "indices, " + rows, last)};
+    case Kind::segment:
+      return {fmt::format("tally::segment_reduce{}(exec, offsets, {}, out, {});", op, rows, last)};
+    case Kind::gather:
+      return {fmt::format("tally::gather(exec, indices, values, out{});", options)};
     default:
       return {fmt::format("tally::sort{}keys, {}{});", inputs.offsets ? "_segments(exec, offsets, " : "(exec, ",
                           inputs.payload ? "payload, " : "", last)};
@@ -123,8 +163,9 @@ class Adviser {
 
 std::string data_summary(const Inputs& inputs, const Caches& caches) {
   std::string text;
-  if (inputs.kind == Kind::scatter) text = index_summary(inputs);
-  if (inputs.offsets) text = segment_summary(*inputs.offsets);
+  if (inputs.kind == Kind::scatter) text = index_summary(inputs, caches);
+  if (inputs.offsets) text = segment_summary(*inputs.offsets, inputs.kind);
+  if (inputs.indices) text = row_summary(inputs) + text;
   const bool of_input = inputs.kind == Kind::reduce || inputs.kind == Kind::sort;
   const Size bytes = (of_input ? inputs.size : *element_count(inputs.output_shape())) * bytes_of(inputs.type);
   return text +

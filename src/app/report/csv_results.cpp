@@ -24,7 +24,7 @@ std::string parameter_cell(const Description& problem, std::string_view key) {
 std::string csv_head(const Environment&, bool) {
   return fmt::format(
       "problem,case_id,kind,type,strategy,chosen,{},status,reason,error,repeatable,input_checksum,checksum,"
-      "median_ms,min_ms,max_ms,setup_ms,gbps,workspace_bytes,team_size,dropped,keys\n",
+      "median_ms,min_ms,max_ms,setup_ms,gbps,workspace_bytes,team_size,dropped,keys,sources,source_rows,weights\n",
       join(parameter_columns, ","));
 }
 
@@ -40,8 +40,9 @@ std::string csv_row(const Description& problem, const Row& row) {
   line += row.time ? fmt::format("{},{},{},{},{},", row.time->median, row.time->min, row.time->max, measured.setup_ms,
                                  row.gbps())
                    : ",,,,,";
-  return line + fmt::format("{},{},{},{}\n", measured.workspace_bytes, measured.team_size, problem.dropped,
-                            parameter_cell(problem, "keys"));
+  line += fmt::format("{},{},{}", measured.workspace_bytes, measured.team_size, problem.dropped);
+  for (const char* key : {"keys", "sources", "source_rows", "weights"}) line += ',' + parameter_cell(problem, key);
+  return line + '\n';
 }
 
 }  // namespace

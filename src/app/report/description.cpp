@@ -33,18 +33,23 @@ std::vector<Parameter> shape_parameters(const Problem& problem, const Inputs& in
             {"keep", std::vector<Size>(inputs.keep.begin(), inputs.keep.end())}};
   }
   std::vector<Parameter> all{{"size", inputs.size}};
-  if (inputs.kind == Kind::scatter) {
+  const Parameter index_type{"index_type", std::string(name_of(inputs.index_type)), inputs.index_type == Type::i32};
+  if (inputs.kind == Kind::scatter || inputs.kind == Kind::gather) {
     all.push_back({"bins", inputs.bins});
     all.push_back({problem.keyed ? "keys" : "indices", problem.indices.label});
-    all.push_back({"index_type", std::string(name_of(inputs.index_type)), inputs.index_type == Type::i32});
+    all.push_back(index_type);
     all.push_back({"out_of_range", std::string(problem.drop ? "drop" : "error"), !problem.drop});
-    all.push_back({"fused", problem.fused, !problem.fused});
   }
-  if (inputs.kind == Kind::sort) {
-    if (problem.segment_length) all.push_back({"segments", *problem.segment_length});
-    if (problem.segments) all.push_back({"segments", problem.segments->label});
-    all.push_back({"payload", inputs.payload, !inputs.payload});
+  if (inputs.kind == Kind::scatter) all.push_back({"fused", problem.fused, !problem.fused});
+  if (problem.sources) {
+    all.push_back({"sources", problem.sources->label});
+    all.push_back({"source_rows", inputs.gathering->rows, inputs.gathering->rows == inputs.bins});
   }
+  if (problem.weights) all.push_back({"weights", problem.weights->label});
+  if (problem.segment_length) all.push_back({"segments", *problem.segment_length});
+  if (problem.segments) all.push_back({"segments", problem.segments->label});
+  if (inputs.kind == Kind::segment) all.push_back(index_type);
+  if (inputs.kind == Kind::sort) all.push_back({"payload", inputs.payload, !inputs.payload});
   return all;
 }
 
@@ -92,8 +97,9 @@ Description describe(const Problem& problem, const Inputs& inputs) {
   } else {
     all.push_back({"values", value_source(problem, inputs.type).label});
   }
-  if (inputs.kind != Kind::sort) all.push_back({"op", std::string(name_of(inputs.op)), inputs.op == Operation::sum});
-  if (inputs.kind == Kind::grid || inputs.kind == Kind::scatter) {
+  if (inputs.kind != Kind::sort && inputs.kind != Kind::gather)
+    all.push_back({"op", std::string(name_of(inputs.op)), inputs.op == Operation::sum});
+  if (inputs.kind != Kind::reduce && inputs.kind != Kind::sort) {
     all.push_back({"components", Size{inputs.components}, inputs.components == 1});
   }
   all.push_back({"seed", problem.seed, problem.seed == 0});

@@ -5,7 +5,10 @@
 namespace tally::app {
 namespace {
 
-std::string_view baseline_of(Kind kind) { return kind == Kind::sort ? "kokkos" : "atomic"; }
+std::string_view baseline_of(Kind kind) {
+  if (kind == Kind::segment) return "serial";
+  return kind == Kind::sort ? "kokkos" : "atomic";
+}
 
 struct Yardsticks {
   const Row* winner = nullptr;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "tally/backend/memory.hpp"
 #include "tally/core/context.hpp"
 #include "tally/core/layout.hpp"
 
@@ -47,6 +48,22 @@ struct Array {
 template <class T>
 KOKKOS_FUNCTION Array<T> packed(T* data, Size rows, int columns = 1) {
   return {data, rows, columns, columns, 1};
+}
+
+/// Some neighbouring columns of an array.
+template <class T>
+Array<T> slab_of(Array<T> array, Interval columns) {
+  array.data += columns.begin * array.column_stride;
+  array.columns = static_cast<int>(columns.size());
+  return array;
+}
+
+/// Whether every row can be moved in whole 16-byte packs.
+template <class T>
+bool has_wide_rows(const Array<T>& array) {
+  constexpr int pack = backend::wide_bytes / sizeof(T);
+  return array.column_stride == 1 && array.columns % pack == 0 && array.row_stride % pack == 0 &&
+         backend::is_wide_aligned(array.data);
 }
 
 template <class Exec, class View>

@@ -5,21 +5,13 @@
 #include <cmath>
 #include <limits>
 
+#include "app/run/sums/gather_experiment.hpp"
 #include "app/run/trial.hpp"
 
 namespace tally::app {
 namespace {
 
 constexpr const char* no_kokkos_kernels = "this build has no Kokkos Kernels";
-
-/// Gives every NaN the same bits, for the checksum.
-template <class T>
-void unify_nans(std::span<T> values) {
-  for_each_part(std::ssize(values), [&](int, Size begin, Size end) {
-    std::ranges::replace_if(
-        values.subspan(begin, end - begin), [](T x) { return std::isnan(x); }, std::numeric_limits<T>::quiet_NaN());
-  });
-}
 
 }  // namespace
 
@@ -46,7 +38,9 @@ Measurement SumExperiment<T>::measure(const SumStrategy<T>& strategy, const Sett
     result.reason = "the values hold NaN or -0, for which Kokkos has its own rules";
   } else {
     Call call;
+    Options plan_options;
     const auto prepare = [&](const Options& options) {
+      plan_options = options;
       call = {};  // so that two plans are never held together
       call = strategy.prepare(operands, options);
     };
@@ -59,7 +53,12 @@ Measurement SumExperiment<T>::measure(const SumStrategy<T>& strategy, const Sett
     }
     trial.restore = [&] { views_.clear_output(); };
     trial.call = [&](const Options& options) { return call(options); };
-    trial.verify = [&](Measurement& verdict, const auto& again) { verify(strategy, settings, verdict, again); };
+    const auto rebuild = [&] {
+      if (strategy.is(SumTraits::plan) && operands.weights.data) prepare(plan_options);  // it has copied the weights
+    };
+    trial.verify = [&](Measurement& verdict, const auto& again) {
+      verify(strategy, settings, verdict, again, rebuild);
+    };
     trial.fingerprint = [&] { return fingerprint(operands.out.data, static_cast<Size>(operands.out.bytes())); };
     result = run_trial(trial, settings);
     if (strategy.is(SumTraits::plan) && result.status != Status::skipped) result.chosen = strategy.name;
@@ -77,7 +76,7 @@ std::span<T> SumExperiment<T>::read_output() {
 
 template <class T>
 void SumExperiment<T>::verify(const SumStrategy<T>& strategy, const Settings& settings, Measurement& result,
-                              const std::function<Report()>& call) {
+                              const std::function<Report()>& call, const std::function<void()>& rebuild) {
   const bool judges = world::rank() == 0;
   const bool rounds = std::is_floating_point_v<T> && views_.operands().op == Operation::sum;
   std::vector<T> output;
@@ -96,11 +95,15 @@ void SumExperiment<T>::verify(const SumStrategy<T>& strategy, const Settings& se
     if (settings.progress)
       settings.progress(fmt::format("zeros and ones, round {} of {}", round + 1, reference_.rounds()));
     views_.use({round, reference_.rounds()});
+    if (round == 0) rebuild();
     views_.clear_output();
     if (call().strategy != result.chosen) fault = "it took another path on zeros and ones";
     if (judges) reference_.check_round(round, read_output(), losses);
   }
-  if (reference_.rounds() > 0) views_.use({});
+  if (reference_.rounds() > 0) {
+    views_.use({});
+    rebuild();
+  }
   if (!losses.first_difference.empty()) fault = "on zeros and ones, " + losses.first_difference;
 
   const double tolerance = settings.tolerance.value_or(std::sqrt(std::numeric_limits<T>::epsilon()));
@@ -124,7 +127,7 @@ template class SumExperiment<std::int64_t>;
 
 Catalog sum_catalog() {
   Catalog catalog;
-  for (const Kind kind : {Kind::reduce, Kind::grid, Kind::scatter}) {
+  for (const Kind kind : {Kind::reduce, Kind::grid, Kind::scatter, Kind::segment, Kind::gather}) {
     for (const SumStrategy<double>& row : strategies_of<double>(kind)) {
       catalog.push_back({.kind = kind,
                          .name = std::string(row.name),
@@ -141,6 +144,11 @@ Catalog sum_catalog() {
 
 std::unique_ptr<Experiment> prepare_sum(const Inputs& inputs) {
   const Part part(inputs);
+  if (world::size() > 1 && (inputs.kind == Kind::segment || inputs.kind == Kind::gather)) {
+    return std::make_unique<Skipped>(
+        fmt::format("a {} runs on one rank; start it without mpirun", name_of(inputs.kind)));
+  }
+  if (inputs.kind == Kind::gather) return prepare_gather(inputs);
   if (world::size() > 1 && !part.can_be_cut) {
     return std::make_unique<Skipped>("ranks share a grid along a summed axis, and this one keeps every axis");
   }
@@ -160,8 +168,10 @@ Memory sum_memory(const Inputs& inputs) {
     const Size views = SumViews<T>::bytes(inputs, part);
     const Size terms = part.items.size() * inputs.components, outputs = output_count(inputs);
     const int width = row_width(inputs);
-    const Size staged = std::min(terms, piece_size) + 2 * outputs;  // the output, and a copy to write to a file
-    const Size host = staged * Size{sizeof(T)} + Reference<T>::bytes(outputs, terms / width * world::size(), width);
+    const bool sums = inputs.kind != Kind::gather;
+    const Size staged = std::min(terms, piece_size) + (sums ? 2 : 1) * outputs;  // with a copy to write to a file
+    const Size host =
+        staged * Size{sizeof(T)} + (sums ? Reference<T>::bytes(outputs, terms / width * world::size(), width) : 0);
     return runs_on_host ? Memory{0, views + host} : Memory{views, host};
   });
 }

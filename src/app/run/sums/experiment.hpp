@@ -1,4 +1,4 @@
-// `kind: reduce`, `grid` and `scatter`.
+// `kind: reduce`, `grid`, `scatter` and `segment`. The three functions also serve `gather`.
 #pragma once
 
 #include <memory>
@@ -24,8 +24,9 @@ class SumExperiment final : public Experiment {
   Measurement measure(const SumStrategy<T>& strategy, const Settings& settings);
 
  private:
+  /// `rebuild` makes a plan again from the operands as they are.
   void verify(const SumStrategy<T>& strategy, const Settings& settings, Measurement& result,
-              const std::function<Report()>& call);
+              const std::function<Report()>& call, const std::function<void()>& rebuild);
   std::span<T> read_output();
 
   Kind kind_;

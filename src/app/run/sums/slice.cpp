@@ -36,7 +36,7 @@ Part::Part(const Inputs& inputs) {
 
 void Part::places(const Inputs& inputs, Size first, std::span<Size> places) const {
   if (inputs.kind == Kind::reduce) return std::fill(places.begin(), places.end(), 0);
-  if (inputs.kind == Kind::scatter) return items.fill(*inputs.indices, first, places);
+  if (inputs.kind != Kind::grid) return items.fill(*inputs.indices, first, places);
   for_each_part(std::ssize(places), [&](int, Size i, Size end) {
     constexpr int last = GridPart::axes - 1;
     while (i < end) {

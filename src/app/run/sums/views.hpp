@@ -1,4 +1,4 @@
-// A reduce, grid or scatter problem on the device.
+// A problem of any kind but sort, on the device.
 #pragma once
 
 #include <string>
@@ -25,15 +25,18 @@ class SumViews {
   /// Each input and output byte of the whole problem once.
   [[nodiscard]] Size bytes_moved() const;
 
-  /// Puts the probe's zeros and ones in the place of the terms, or with no rounds, the terms back.
+  /// Puts the probe's zeros and ones in the place of the terms, or with no rounds, the terms back. Weights
+  /// become ones meanwhile.
   void use(Probe probe);
   void clear_output() const;
 
  private:
+  void upload_values() const;
+
   Inputs inputs_;
   Part part_;
-  Vector<T> values_, probe_values_, out_, positions_, charges_;
-  Vector<std::byte> indices_;
+  Vector<T> values_, probe_values_, out_, positions_, charges_, weights_;
+  Vector<std::byte> indices_, sources_;
   Operands<T> operands_;
 };
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "tally/core/copy.hpp"
-#include "tally/plan/runs.hpp"
+#include "tally/plan/binning.hpp"
 
 namespace tally {
 
@@ -23,8 +23,8 @@ struct Colored {
 namespace detail {
 
 struct Colouring {
-  const Position* bins;          ///< of each update; the number of bins where it is out of range
-  const Position* elements;      ///< by colour
+  Allocation bins;               ///< of each update; the number of bins where it is out of range
+  Allocation elements;           ///< by colour
   std::vector<Position> starts;  ///< of each colour in `elements`, and their end
 };
 
@@ -34,17 +34,7 @@ inline constexpr int most_colours = 128;
 /// The most elements that touch one bin.
 template <class Exec>
 Size busiest_bin(Context<Exec> context, const AnyIndices& indices, int per_element) {
-  Workspace temporary(context.exec);
-  context.workspace = &temporary;
-  const Runs runs = find_runs(context, indices);
-  Size most = 0;
-  Kokkos::parallel_reduce(
-      "tally::plan::colored::busiest", Range<Exec>(context.exec, 0, runs.count),
-      KOKKOS_LAMBDA(Size run, Size & largest) {
-        largest = Kokkos::max(largest, divide_up(runs.starts[run + 1] - runs.starts[run], per_element));
-      },
-      Kokkos::Max<Size>(most));
-  return most;
+  return divide_up(bin_updates(context, indices).longest, per_element);
 }
 
 template <class Exec>
@@ -55,8 +45,6 @@ template <class Exec>
 Ints<Exec> colours_of(Context<Exec> context, const AnyIndices indices, int per_element, Position* bins) {
   using Memory = typename Exec::memory_space;
   const Size n = indices.count, elements = divide_up(n, per_element);
-  Workspace temporary(context.exec);
-  context.workspace = &temporary;
   const Ints<Exec> starts(context.template take<int>(elements + 1), elements + 1);
   int* touched = context.template take<int>(n);
   Size entries = 0;
@@ -87,14 +75,15 @@ template <class Exec>
       fail<Unsupported>("colored would need ", colours, " colours or more; the limit is ", most_colours);
   };
   if (per_element < 1) fail("tally::Colored: updates_per_element is ", per_element, "; it must be 1 or more");
-  require_countable<int>(Colored::name, indices);
+  require_countable<int>(Colored::name, indices.count, indices.bins);
+  if (context.measuring()) fail<Unsupported>("colored has no size to tell: Kokkos Kernels allocates for itself");
   refuse(busiest_bin(context, indices, per_element));
 
-  Position* bins = context.template take<Position>(indices.count);
-  const Ints<Exec> colours = colours_of(context, indices, per_element, bins);
-  const Runs runs = find_runs(context, AnyIndices(readable<Exec>(colours), colours.size() + 1));
+  const Allocation bins = context.allocate(indices.count * sizeof(Position));
+  const Ints<Exec> colours = colours_of(context, indices, per_element, bins.as<Position>());
+  const Binning runs = bin_updates(context, AnyIndices(readable<Exec>(colours), colours.size() + 1));
   refuse(runs.count);
-  Colouring colouring{bins, runs.order, std::vector<Position>(runs.count + 1)};
+  Colouring colouring{bins, runs.order_memory, std::vector<Position>(runs.count + 1)};
   copy_to_host(context.exec, colouring.starts.data(), runs.starts, runs.count + 1);
   return colouring;
 }
@@ -122,13 +111,16 @@ class ColoredPlan final : public PlanBase<T, Exec> {
   ColoredPlan(Context<Exec> context, const AnyIndices& indices, int per_element)
       : colouring_(colour_elements(context, indices, per_element)), per_element_(per_element) {}
 
-  void apply(const Exec& exec, Array<const T> values, Array<T> out) const override {
-    const ColourKernel<Op, T> kernel{colouring_.bins, colouring_.elements, per_element_, values, out};
+  void apply(const Exec& exec, const Rows<T>& rows, const Array<T>& out) const override {
+    const ColourKernel<Op, T> kernel{colouring_.bins.as<Position>(), colouring_.elements.as<Position>(), per_element_,
+                                     rows.values, out};
     for (std::size_t colour = 0; colour + 1 < colouring_.starts.size(); ++colour) {
       Kokkos::parallel_for("tally::plan::colored",
                            Range<Exec>(exec, colouring_.starts[colour], colouring_.starts[colour + 1]), kernel);
     }
   }
+
+  [[nodiscard]] std::size_t bytes() const override { return colouring_.bins.bytes + colouring_.elements.bytes; }
 
  private:
   Colouring colouring_;

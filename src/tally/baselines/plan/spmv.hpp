@@ -10,7 +10,7 @@
 #include "tally/backend/config.hpp"
 #include "tally/core/copy.hpp"
 #include "tally/core/fill.hpp"
-#include "tally/plan/runs.hpp"
+#include "tally/plan/binning.hpp"
 
 namespace tally {
 
@@ -20,21 +20,23 @@ struct Spmv {
 
 namespace detail {
 
-/// Where each bin's updates start in Runs::order, for bins 0 to `bins`.
+/// Where each bin's updates start in Binning::order, for bins 0 to `bins`.
 template <class Exec>
-void expand_starts(const Exec& exec, Runs runs, Size bins, int* starts) {
+void expand_starts(const Exec& exec, const Binning& runs, Size bins, int* starts) {
+  const Size count = runs.count;
+  const Position *run_bins = runs.bins, *run_starts = runs.starts;
   Kokkos::parallel_for(
       "tally::plan::spmv::rows", Range<Exec>(exec, 0, bins + 1), KOKKOS_LAMBDA(Size bin) {
         Size low = 0;
-        for (Size high = runs.count; low < high;) {
+        for (Size high = count; low < high;) {
           const Size middle = (low + high) / 2;
-          if (runs.bins[middle] < bin) {
+          if (run_bins[middle] < bin) {
             low = middle + 1;
           } else {
             high = middle;
           }
         }
-        starts[bin] = static_cast<int>(runs.starts[low]);
+        starts[bin] = static_cast<int>(run_starts[low]);
       });
 }
 
@@ -48,13 +50,17 @@ class SpmvPlan final : public PlanBase<T, Exec> {
 
  public:
   SpmvPlan(Context<Exec> context, const AnyIndices& indices) {
-    require_countable<int>(Spmv::name, indices);
-    const Runs runs = find_runs(context, indices);
-    int* starts = context.template take<int>(indices.bins + 1);
+    require_countable<int>(Spmv::name, indices.count, indices.bins);
+    const Binning runs = bin_updates(context, indices);
+    order_ = runs.order_memory;
+    starts_ = context.allocate((indices.bins + 1) * sizeof(int));
+    ones_ = context.allocate(indices.count * sizeof(Word));
+    if (context.measuring()) return;
+    int* starts = starts_.as<int>();
     expand_starts(context.exec, runs, indices.bins, starts);
     int entries = 0;
     copy_to_host(context.exec, &entries, starts + indices.bins, 1);
-    Word* ones = context.template take<Word>(entries);
+    Word* ones = ones_.as<Word>();
     fill("tally::plan::spmv::ones", context.exec, ones, entries, Word{1});
     matrix_ =
         Matrix("tally::plan::spmv", static_cast<int>(indices.bins), static_cast<int>(indices.count), entries,
@@ -62,7 +68,9 @@ class SpmvPlan final : public PlanBase<T, Exec> {
                typename Matrix::index_type(reinterpret_cast<int*>(runs.order), entries));
   }
 
-  void apply(const Exec& exec, Array<const T> values, Array<T> out) const override {
+  void apply(const Exec& exec, const Rows<T>& rows, const Array<T>& out) const override {
+    const Array<const T>& values = rows.values;
+    if (values.rows == 0) return;
     for (int c = 0; c < out.columns; ++c) {
       const Column<const Word> x(reinterpret_cast<const Word*>(&values(0, c)),
                                  Kokkos::LayoutStride(values.rows, values.row_stride));
@@ -78,7 +86,10 @@ class SpmvPlan final : public PlanBase<T, Exec> {
     }
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return order_.bytes + starts_.bytes + ones_.bytes; }
+
  private:
+  Allocation order_, starts_, ones_;
   Matrix matrix_;
 };
 

@@ -1,0 +1,102 @@
+// Arrays of indices whose integer type is known only at run time, so that a kernel is compiled once for all.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+
+#include "tally/core/array.hpp"
+#include "tally/core/errors.hpp"
+
+namespace tally::detail {
+
+/// A position among the updates, or a bin. Half the bytes of a Size, on the path of every update.
+using Position = std::uint32_t;
+inline constexpr Position no_position = ~Position{0};
+
+/// Indices into `bins` rows.
+struct AnyIndices {
+  using Int64 = std::int64_t;
+  const void* data = nullptr;
+  Size count = 0, stride = 1, bins = 0;
+  bool wide = false, is_signed = false;
+
+  AnyIndices() = default;
+  template <class Index>
+  AnyIndices(const Array<const Index>& indices, Size bin_count)
+      : data(indices.data),
+        count(indices.rows),
+        stride(indices.row_stride),
+        bins(bin_count),
+        wide(sizeof(Index) == 8),
+        is_signed(std::is_signed_v<Index>) {}
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Size unchecked(Size i) const {
+    if (wide) return static_cast<const Int64*>(data)[i * stride];
+    const std::int32_t index = static_cast<const std::int32_t*>(data)[i * stride];
+    return is_signed ? Size{index} : Size{static_cast<std::uint32_t>(index)};
+  }
+
+  /// Index i, or `bins` where it is out of range.
+  KOKKOS_FORCEINLINE_FUNCTION Size operator()(Size i) const {
+    return static_cast<Size>(Kokkos::min(static_cast<std::uint64_t>(unchecked(i)), static_cast<std::uint64_t>(bins)));
+  }
+
+  /// The same for several countable positions, with all the loads issued before any is waited for. A position of
+  /// no_position gives no_position.
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION void load(Position (&found)[N], const Position (&positions)[N]) const {
+    const auto load_as = [&](const auto* list, auto limit) {
+      decltype(limit) loaded[N];
+      TALLY_UNROLL
+      for (int k = 0; k < N; ++k) loaded[k] = positions[k] != no_position ? list[positions[k] * stride] : 0;
+      TALLY_UNROLL
+      for (int k = 0; k < N; ++k) {
+        found[k] =
+            positions[k] == no_position ? no_position : static_cast<Position>(loaded[k] < limit ? loaded[k] : bins);
+      }
+    };
+    if (wide) return load_as(static_cast<const Int64*>(data), static_cast<std::uint64_t>(bins));
+    load_as(static_cast<const Position*>(data),
+            static_cast<Position>(is_signed ? Kokkos::min(bins, Size{1} << 31) : bins));
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return count * (wide ? 8 : 4); }
+};
+
+/// The most updates or bins that a Limit can number, with two values to spare as markers.
+template <class Limit>
+inline constexpr Size most_countable = std::numeric_limits<Limit>::max() - 2;
+
+template <class Limit = Position>
+bool is_countable(Size updates, Size bins) {
+  return updates <= most_countable<Limit> && bins <= most_countable<Limit>;
+}
+
+template <class Limit = Position>
+void require_countable(std::string_view strategy, Size updates, Size bins) {
+  if (is_countable<Limit>(updates, bins)) return;
+  fail<Unsupported>(strategy, " takes at most ", most_countable<Limit>, " updates and bins; these are ", updates,
+                    " and ", bins);
+}
+
+template <class T>
+bool overlap(const AnyIndices& indices, const Array<T>& array) {
+  const auto as = [&](const auto* data) {
+    return overlap(Array<std::remove_pointer_t<decltype(data)>>{data, indices.count, indices.stride}, array);
+  };
+  return indices.wide ? as(static_cast<const std::int64_t*>(indices.data))
+                      : as(static_cast<const std::int32_t*>(indices.data));
+}
+
+template <class Exec, class Indices>
+auto index_array(const Indices& indices) {
+  require_accessible<Exec, Indices>();
+  using Index = typename Indices::non_const_value_type;
+  static_assert(Indices::rank() == 1 && std::is_integral_v<Index> && sizeof(Index) >= 4,
+                "tally: indices must be a rank-1 View of 32- or 64-bit integers");
+  return readable<Exec>(indices);
+}
+
+}  // namespace tally::detail

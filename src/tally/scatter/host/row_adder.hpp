@@ -1,0 +1,125 @@
+// One host thread's loop over rows: SIMD along each row, with the rows that come next prefetched.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "tally/scatter/host/heavy_bins.hpp"
+#include "tally/scatter/row_source.hpp"
+#include "tally/segment/host/blocks.hpp"
+
+namespace tally::detail {
+
+template <class Op, class T>
+class RowAdder {
+ public:
+  /// Adds to `out` the `updates` whose bins lie in `bins`. No other thread may write those.
+  [[gnu::noinline]] static void add(const RowSource<T>& source, const Array<T>& out, Interval updates, Interval bins) {
+    RowAdder adder(source, out, bins);
+    for (Size next = updates.begin; next < updates.end;) {
+      const int count = adder.pick(next, updates.end);
+      if (source.rows.values.column_stride == 1 && out.column_stride == 1) {
+        adder.add_by_rows(count);
+      } else {
+        adder.add_by_columns(count);
+      }
+      if constexpr (drifts) adder.check_drift(count);
+    }
+    adder.heavy_.restore();
+  }
+
+ private:
+  static constexpr bool drifts = rounds<Op, T> && std::is_same_v<T, float>;
+  /// Updates picked at a time: many beside the lookahead, in little cache.
+  static constexpr int batch = 512;
+  /// Bytes of rows that are asked for ahead of their use, and the most rows.
+  static constexpr int lookahead_bytes = 2048, most_lookahead = 24;
+  /// An output up to this size stays in a core's own cache, and needs no prefetching.
+  static constexpr std::size_t cached_bytes = 512 << 10;
+
+  const RowSource<T> source_;
+  const Array<T> out_;
+  const Interval bins_;
+  Position to_[batch], from_[batch];
+  T weights_[batch];
+  HeavyBins heavy_;
+  std::uint32_t random_ = 1;
+
+  RowAdder(const RowSource<T>& source, const Array<T>& out, Interval bins) : source_(source), out_(out), bins_(bins) {}
+
+  /// Fills the batch with this thread's next updates, without a branch on the bins.
+  int pick(Size& next, Size end) {
+    const AnyIndices indices = source_.indices;
+    const Interval bins = bins_;
+    int count = 0;
+    while (count < batch / 2 && next < end) {
+      const Size stop = std::min(end, next + batch - count);
+      for (Size i = next; i < stop; ++i) {
+        const Size bin = indices.unchecked(i);
+        to_[count] = static_cast<Position>(bin);
+        from_[count] = static_cast<Position>(i);
+        count += static_cast<std::uint64_t>(bin) - bins.begin < static_cast<std::uint64_t>(bins.size()) ? 1 : 0;
+      }
+      next = stop;
+    }
+    if (!source_.rows.gathers) return count;
+    int kept = 0;
+    for (int k = 0; k < count; ++k) {
+      if (source_.rows.weighted) weights_[kept] = source_.rows.weights(from_[k]);
+      to_[kept] = to_[k];
+      from_[kept] = source_.rows.row(from_[k]);
+      kept += from_[kept] != no_position ? 1 : 0;
+    }
+    return kept;
+  }
+
+  void add_by_rows(int count) const {
+    const Array<const T> values = source_.rows.values;
+    const Array<T> out = out_;
+    const bool weighted = source_.rows.weighted;
+    const bool far_out = bins_.size() * out.columns * sizeof(T) > cached_bytes;
+    const bool far_in = source_.rows.gathers || bins_.size() < out.rows || values.row_stride != values.columns;
+    const int ahead = std::clamp<int>(lookahead_bytes / (out.columns * sizeof(T)), 2, most_lookahead);
+    for (int k = far_in || far_out ? -ahead : 0; k < count; ++k) {
+      if (k + ahead < count) {
+        if (far_out) backend::prefetch_row(out.data + to_[k + ahead] * out.row_stride, out.columns);
+        if (far_in) backend::prefetch_row(values.data + from_[k + ahead] * values.row_stride, out.columns);
+      }
+      if (k < 0) continue;
+      T* const to = out.data + to_[k] * out.row_stride;
+      const T* const from = values.data + from_[k] * values.row_stride;
+      for_blocks<T>(out.columns, true, [&]<int N>(int column) {
+        T held[N], terms[N];
+        std::memcpy(held, to + column, sizeof held);
+        std::memcpy(terms, from + column, sizeof terms);
+        if (weighted) {
+          TALLY_SIMD
+          for (int j = 0; j < N; ++j) terms[j] = scaled<Op>(weights_[k], terms[j]);
+        }
+        TALLY_SIMD
+        for (int j = 0; j < N; ++j) update<Op>(held[j], terms[j]);
+        std::memcpy(to + column, held, sizeof held);
+      });
+    }
+  }
+
+  void add_by_columns(int count) const {
+    for (int c = 0; c < out_.columns; ++c) {
+      for (int k = 0; k < count; ++k) update<Op>(out_(to_[k], c), term(k, c));
+    }
+  }
+
+  [[nodiscard]] T term(int k, int column) const {
+    const T value = source_.rows.values(from_[k], column);
+    return source_.rows.weighted ? scaled<Op>(weights_[k], value) : value;
+  }
+
+  void check_drift(int count) {
+    if (count == 0) return;
+    random_ = random_ * 1664525U + 1013904223U;
+    const int k = static_cast<int>((random_ >> 16) % count);
+    for (int c = 0; c < out_.columns; ++c) heavy_.check(out_(to_[k], c), term(k, c));
+  }
+};
+
+}  // namespace tally::detail

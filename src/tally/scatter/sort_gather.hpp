@@ -1,0 +1,48 @@
+// sort_gather: sorts the updates' positions by bin, then gathers each bin's rows with a segmented reduction, so that
+// every row of the output is read and written once. Indices that are in order are not sorted. It wins for wide rows
+// where the output does not fit the cache, and it is how rows are summed exactly. Extra memory: up to 16 bytes for
+// each row of the input, whatever its width, and for column-major values a row-major copy of 256 bytes of each row.
+#pragma once
+
+#include "tally/primitives/sort_pairs.hpp"
+#include "tally/scatter/row_source.hpp"
+#include "tally/segment/reduce_runs.hpp"
+
+namespace tally {
+
+struct SortGather {
+  static constexpr std::string_view name = "sort_gather";
+};
+
+namespace detail {
+
+template <class Exec, class T>
+bool sort_gather_fits(const Context<Exec>& context, const RowSource<T>& source) {
+  return source.countable() && PairSort<Exec>(context.exec, source.indices).bytes() <= context.available();
+}
+
+template <class Totals, class Exec, class T>
+[[gnu::noinline]] void sort_and_gather(Context<Exec> context, const RowSource<T>& source, const Array<T>& out) {
+  source.require_countable(context.report->strategy);
+  PairSort<Exec> sort(context.exec, source.indices);
+  sort.reserve(context);
+  const RunReduction<Totals, Exec> reduction(context, source.size(), source.rows.values);
+  auto* memory = context.template take<std::byte>(reduction.bytes());
+  if (context.measuring()) return;
+  Runs runs = Runs::of_indices(source.indices);
+  if (source.size() > 0) {
+    const auto sorted = sort.run(context.exec, !Totals::exact);
+    runs.pairs = sorted.pairs;
+    runs.order = sorted.order;
+  }
+  reduction(context.exec, runs, source.rows, out, memory);
+}
+
+template <ReductionOp Op, class Exec, UpdateSource Source, class T>
+void run_scatter(SortGather, Context<Exec> context, const Source& source, Array<T> out) {
+  static_assert(IndexedSource<Source>, "tally: SortGather takes an index array, not a functor");
+  sort_and_gather<PlainTotals<Op, T>>(context, as_rows(source, out), out);
+}
+
+}  // namespace detail
+}  // namespace tally

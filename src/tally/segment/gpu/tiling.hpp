@@ -1,0 +1,76 @@
+// How the row kernels map work to threads. A team takes a stretch of positions and a slab of columns, and goes
+// through the stretch tile by tile. Its threads form groups: each group has a chunk of the tile's positions, and
+// each lane of a group has one pack of the slab's columns.
+#pragma once
+
+#include <algorithm>
+
+#include "tally/backend/launch.hpp"
+#include "tally/backend/vector_ops.hpp"
+#include "tally/core/array.hpp"
+
+namespace tally::detail {
+
+inline constexpr int row_threads = 256;
+/// Teams that share a multiprocessor. That leaves 64 registers to a thread, and 80 for the totals of an exact sum.
+template <class Totals>
+inline constexpr int row_teams_per_processor = Totals::exact ? 3 : 4;
+/// Teams launched for each that runs at once, so that a slow stretch is made up for.
+inline constexpr int row_waves = 2;
+/// A slab of this many 16-byte packs is long enough for full memory speed.
+inline constexpr int most_lanes = 64;
+/// Positions in a tile: enough to pay for its barriers, and few enough for its scratch to leave room for others.
+inline constexpr int most_tile = 2048;
+/// Unaligned rows up to this wide get a thread for each column, so that a row's atomics travel together.
+inline constexpr int widest_narrow_row = 32;
+
+template <class T>
+inline constexpr int wide_pack = backend::wide_bytes / sizeof(T);
+/// The rows whose loads a thread keeps in flight.
+KOKKOS_INLINE_FUNCTION constexpr int rows_in_flight(int pack) { return pack == 1 ? 8 : 4; }
+
+/// A thread's columns are first, first + step, and so on. Past the end of a row, there are none.
+struct Columns {
+  int first, step, count;
+};
+
+struct Tiling {
+  int team_size, width;
+  int pack;     ///< the columns of a thread
+  bool vector;  ///< whether they are neighbours, and come in one load; otherwise they are `lanes` apart
+  bool read_once = false;
+  int lanes, groups, slabs;
+  int chunk = 0, stretches = 0;
+  Size stretch = 0;
+
+  template <class T>
+  Tiling(const Array<T>& rows, int threads, int lane_limit = most_lanes)
+      : team_size(threads), width(rows.columns), vector(has_wide_rows(rows)) {
+    pack = vector || (width > widest_narrow_row && rows.column_stride == 1) ? wide_pack<T> : 1;
+    const Size packs = divide_up(width, pack), limit = std::min(lane_limit, team_size);
+    constexpr int packs_per_line = 8;
+    lanes = static_cast<int>(divide_up(packs, divide_up(packs, limit)));
+    if (lanes < packs) lanes = static_cast<int>(std::min(round_up(lanes, packs_per_line), limit));
+    slabs = static_cast<int>(divide_up(packs, lanes));
+    groups = team_size / lanes;
+  }
+
+  /// Cuts the positions into at most `most_stretches` equal stretches of equal tiles.
+  void cut(Size positions, Size most_stretches, int largest_tile) {
+    const int batch = rows_in_flight(pack), largest_chunk = std::max(1, largest_tile / groups / batch) * batch;
+    const Size of_group = divide_up(divide_up(positions, std::max<Size>(most_stretches, 1)), groups);
+    const Size tiles = divide_up(of_group, largest_chunk);
+    chunk = static_cast<int>(round_up(divide_up(of_group, tiles), batch));
+    stretch = tiles * tile();
+    stretches = static_cast<int>(divide_up(positions, stretch));
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION int tile() const { return groups * chunk; }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Columns columns(int slab, int lane) const {
+    const int first = slab * lanes * pack + (vector ? lane * pack : lane), step = vector ? 1 : lanes;
+    return {first, step, Kokkos::clamp((width - first + step - 1) / step, 0, pack)};
+  }
+};
+
+}  // namespace tally::detail

@@ -1,0 +1,1 @@
+target_sources(tally_tests PRIVATE rows_test.cpp)

@@ -1,0 +1,155 @@
+// What every row kernel must get right, on any backend. `scale` is the number of elements in a typical problem.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "../sums/oracle.hpp"
+#include "problem.hpp"
+
+namespace tally::test::rows {
+
+template <class T>
+void expect_same_bits(const char* call, const std::vector<T>& got, const std::vector<T>& wanted) {
+  ASSERT_EQ(got.size(), wanted.size());
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    ASSERT_EQ(detail::to_bits(got[i]), detail::to_bits(wanted[i]))
+        << call << ": element " << i << " is " << got[i] << ", not " << wanted[i];
+  }
+}
+
+template <class T>
+void expect_exact_calls(const Problem<T>& problem, const std::vector<T>& wanted) {
+  expect_same_bits("exact scatter", by_scatter<Sum>(problem, Exact{}), wanted);
+  expect_same_bits("exact segments", by_segments<Sum>(problem, Exact{}), wanted);
+  expect_same_bits("exact plan", by_plan<Sum>(problem, Exact{}, problem.width % 2 == 0), wanted);
+}
+
+/// Small integers, none of them 0, whose sums are exact in any order.
+template <class T>
+Problem<T> small_problem(Pattern pattern, Size count, Size bins, int width, int fusion, std::mt19937_64& random) {
+  const auto numbers = [&](Size size) {
+    std::vector<T> list(size);
+    for (T& number : list) number = static_cast<T>((1 + static_cast<int>(random() % 9)) * (random() % 2 == 0 ? 1 : -1));
+    return list;
+  };
+  const Size source_rows = fusion > 0 ? count / 3 + 1 : count;
+  Problem<T> problem{make_indices(pattern, count, bins, random), bins, width, numbers(source_rows * width),
+                     numbers(bins * width)};
+  if (fusion > 0) problem.sources = make_indices(Pattern::with_bad, count, source_rows, random);
+  if (fusion > 1) problem.weights = numbers(count);
+  return problem;
+}
+
+template <class Op, class T>
+void expect_every_call(const Problem<T>& problem) {
+  SCOPED_TRACE(testing::Message() << problem.indices.size() << " rows of " << problem.width << " into " << problem.bins
+                                  << ", layout " << int(problem.layout) << ", " << problem.sources.size()
+                                  << " sources, team " << problem.options.team_size);
+  std::vector<T> wanted = problem.out;
+  problem.for_terms([&](Size place, T term) {
+    T& held = wanted[place];
+    held = std::is_same_v<Op, Sum>   ? held + term
+           : std::is_same_v<Op, Min> ? std::min(held, term)
+                                     : std::max(held, term);
+  });
+  expect_same_bits("sort_gather", by_scatter<Op>(problem, SortGather{}), wanted);
+  if constexpr (detail::on_host<Exec>) {
+    expect_same_bits("auto", by_scatter<Op>(problem, Auto{}), wanted);
+    expect_same_bits("private_bins", by_scatter<Op>(problem, PrivateBins{}), wanted);
+    expect_same_bits("owner", by_scatter<Op>(problem, Owner{}), wanted);
+    expect_same_bits("column_blocks", by_scatter<Op>(problem, ColumnBlocks{}), wanted);
+    expect_same_bits("serial segments", by_segments<Op>(problem, Serial{}), wanted);
+  } else {
+    expect_same_bits("row_atomic", by_scatter<Op>(problem, RowAtomic{}), wanted);
+  }
+  expect_same_bits("segments", by_segments<Op>(problem, Auto{}), wanted);
+  expect_same_bits("plan", by_plan<Op>(problem, Sorted{}, problem.bins % 2 == 0), wanted);
+  if constexpr (detail::rounds<Op, T>) expect_exact_calls(problem, wanted);
+}
+
+/// Every width that takes another path, each with another pattern, layout, number of bins and form of input.
+template <class Op, class T>
+void check_shapes(Size scale, int rounds, std::mt19937_64& random) {
+  for (int round = 0; round < rounds; ++round) {
+    for (const int width : {1, 2, 3, 4, 8, 16, 21, 33, 100, 260, 1030}) {
+      const auto pattern = static_cast<Pattern>(random() % 8);
+      const Size count = 1 + scale / std::max(width, 3) + static_cast<Size>(random() % 9);
+      const Size choices[] = {1, 7, count / 20 + 1, count + 1, 9 * count};
+      Problem<T> problem =
+          small_problem<T>(pattern, count, choices[random() % 5], width, int(random() % 4) - 1, random);
+      problem.layout = random() % 2 == 0 ? Layout::right : static_cast<Layout>(random() % 4);
+      problem.options.team_size = random() % 4 == 0 ? 1 + static_cast<int>(random() % 200) : 0;
+      SCOPED_TRACE(testing::Message() << "pattern " << int(pattern));
+      expect_every_call<Op>(problem);
+    }
+  }
+}
+
+/// Ties, cancellation, subnormals, overflow and non-finite values, in short runs and in ones that cross stretches.
+template <class T>
+void check_hard_sums(Size long_run, std::mt19937_64& random) {
+  for (const int width : {1, 4, 19}) {
+    Problem<T> problem{.bins = 3 * static_cast<Size>(Terms::count), .width = width};
+    std::vector<std::pair<Size, std::vector<T>>> updates;
+    for (Size bin = 0; bin < problem.bins; ++bin) {
+      const Size length = bin % 3 == 0 ? 2 : bin % 3 == 1 ? 40 : long_run;
+      std::vector<std::vector<T>> rows(length + 8, std::vector<T>(width, T{-0.0}));
+      for (int c = 0; c < width; ++c) {
+        const auto terms = hard_terms<T>(static_cast<Terms>(c % 4 == 2 ? 0 : bin / 3), length, random);
+        for (std::size_t i = 1; i < terms.size(); ++i) rows[i][c] = terms[i];
+        problem.out.push_back(terms[0]);
+      }
+      for (const auto& row : rows) updates.emplace_back(bin, row);
+    }
+    std::ranges::shuffle(updates, random);
+    for (const auto& [bin, row] : updates) {
+      problem.indices.push_back(bin);
+      problem.values.insert(problem.values.end(), row.begin(), row.end());
+    }
+    for (const bool fused : {false, true}) {
+      if (fused) {
+        problem.sources.resize(updates.size());
+        std::iota(problem.sources.begin(), problem.sources.end(), 0);
+        for (const Size bin : problem.indices)
+          problem.weights.push_back(bin < 9 ? std::normal_distribution<T>()(random) : -1);
+      }
+      std::vector<std::vector<T>> terms;
+      for (const T held : problem.out) terms.push_back({held});
+      problem.for_terms([&](Size place, T term) { terms[place].push_back(term); });
+      std::vector<T> wanted(terms.size());
+      std::ranges::transform(terms, wanted.begin(), true_sum<T>);
+      SCOPED_TRACE(testing::Message() << "width " << width << (fused ? ", fused" : ""));
+      expect_exact_calls(problem, wanted);
+    }
+  }
+}
+
+/// Indices of one, two and three digits, and enough of them for every team or thread to have a share.
+inline void check_sort_passes(Size count, std::mt19937_64& random) {
+  for (const Size bins : {Size{1} << 6, Size{1} << 15, Size{1} << 22}) {
+    const Problem<float> problem = small_problem<float>(Pattern::uniform, count, bins, 1, 0, random);
+    std::vector<float> wanted = problem.out;
+    problem.for_terms([&](Size place, float term) { wanted[place] += term; });
+    expect_same_bits("sort_gather", by_scatter<Sum>(problem, SortGather{}), wanted);
+  }
+}
+
+inline void check_gather(std::mt19937_64& random) {
+  for (const int width : {1, 3, 8, 300}) {
+    for (const Layout layout : {Layout::right, Layout::left, Layout::padded, Layout::misaligned}) {
+      constexpr Size count = 211, rows = 50;
+      Problem<float> problem = small_problem<float>(Pattern::uniform, rows, count, width, 0, random);
+      problem.layout = layout;
+      const std::vector<Size> picks = make_indices(Pattern::with_bad, count, rows, random);
+      std::vector<float> wanted = problem.out;
+      for (Size i = 0; i < count; ++i) {
+        if (picks[i] >= 0 && picks[i] < rows) std::copy_n(&problem.values[picks[i] * width], width, &wanted[i * width]);
+      }
+      const Matrix<float> values(problem.values, width, layout), out(problem.out, width, layout);
+      gather(Exec{}, upload(picks), values.view(), out.view());
+      expect_same_bits("gather", out.download(), wanted);
+    }
+  }
+}
+
+}  // namespace tally::test::rows
