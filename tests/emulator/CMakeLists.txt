@@ -11,3 +11,10 @@ foreach(lanes IN ITEMS 32 64)
   add_test(NAME emulator.${lanes}_lanes COMMAND test_emulator --gtest_brief=1 --gtest_filter=*/${lanes})
   set_tests_properties(emulator.${lanes}_lanes PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=1;KOKKOS_DISABLE_WARNINGS=1")
 endforeach()
+
+if(MPI_FOUND)
+  target_sources(test_emulator PRIVATE ranks_test.cpp)
+  target_link_libraries(test_emulator PRIVATE MPI::MPI_CXX)
+  tally_add_mpi_test(emulator.ranks test_emulator --gtest_brief=1 --gtest_filter=EmulatedRanks.*)
+  set_property(TEST emulator.ranks APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0) # MPI's own
+endif()

@@ -5,10 +5,13 @@ target_sources(tally_tests PRIVATE scatter_test.cpp plan_test.cpp reduce_test.cp
                                    verifier_test.cpp large_test.cpp views_test.cpp workspace_test.cpp)
 
 if(MPI_FOUND)
-  add_executable(test_ranks ranks_test.cpp)
+  add_executable(test_ranks ranks_test.cpp ../distributed/exchange_test.cpp)
+  tally_unity_build(test_ranks 0 0)
   target_link_libraries(test_ranks PRIVATE tally_run tally_full GTest::gmock PkgConfig::MPFR)
   target_compile_options(test_ranks PRIVATE -O0)
-  tally_add_mpi_test(library.ranks test_ranks --gtest_brief=1)
+  tally_add_mpi_test(library.ranks test_ranks --gtest_brief=1 --gtest_filter=-*Large*)
+  tally_add_mpi_test(library.ranks_of_2_threads test_ranks --gtest_brief=1 --gtest_filter=Exchanges.*
+                     --kokkos-num-threads=2)
 endif()
 
 # test_flags.py compiles this source itself, with several flags.

@@ -54,12 +54,14 @@ KOKKOS_FORCEINLINE_FUNCTION void load_wide(T (&to)[N], const T* from) {
 }
 
 /// Host only: asks for the cache line at an address, which need not be valid.
-inline void prefetch([[maybe_unused]] std::uintptr_t address) {
+[[gnu::always_inline]] inline void prefetch([[maybe_unused]] std::uintptr_t address) {
 #if defined(__GNUC__) && !defined(TALLY_PORTABLE)
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 #endif
 }
-inline void prefetch(const void* address) { prefetch(reinterpret_cast<std::uintptr_t>(address)); }
+[[gnu::always_inline]] inline void prefetch(const void* address) {
+  prefetch(reinterpret_cast<std::uintptr_t>(address));
+}
 
 /// Host only: asks for huge pages under memory that is not yet touched. Scattered updates miss the TLB
 /// on small ones.

@@ -25,6 +25,7 @@ namespace detail {
 /// The extents of an output, which must be the same on every rank.
 struct OutputShape {
   Size extent[Layout::max_rank] = {1, 1, 1, 1, 1, 1, 1, 1};
+  Size signature = 0;  ///< stands for the call, with its types, operation and strategy
 
   OutputShape(Size rows, Size columns = 1) {
     extent[0] = rows;
@@ -52,17 +53,18 @@ struct OutputShape {
     mine = failed;
   }
   // One all-reduce finds the worst outcome, and the largest and smallest extent of each axis.
-  Size maxima[1 + 2 * Layout::max_rank] = {mine};
+  Size maxima[3 + 2 * Layout::max_rank] = {mine, shape.signature, ~shape.signature};
   for (int a = 0; a < Layout::max_rank; ++a) {
-    maxima[1 + 2 * a] = shape.extent[a];
-    maxima[2 + 2 * a] = ~shape.extent[a];
+    maxima[3 + 2 * a] = shape.extent[a];
+    maxima[4 + 2 * a] = ~shape.extent[a];
   }
   ranks->merge(maxima, std::size(maxima), Ranks::Merge::max_64);
   if (error && mine == maxima[0]) std::rethrow_exception(error);
   if (maxima[0] == unsupported) fail<Unsupported>("the strategy cannot run on another rank");
   if (maxima[0] == failed) fail<FailedElsewhere>("tally: the call failed on another rank");
+  if (maxima[1] != ~maxima[2]) fail("tally: the ranks differ in their call, types, operation, strategy or order");
   for (int a = 0; a < Layout::max_rank; ++a) {
-    const Size largest = maxima[1 + 2 * a], smallest = ~maxima[2 + 2 * a];
+    const Size largest = maxima[3 + 2 * a], smallest = ~maxima[4 + 2 * a];
     if (smallest != largest) {
       fail("tally: the ranks' outputs have from ", smallest, " to ", largest, " elements along axis ", a);
     }

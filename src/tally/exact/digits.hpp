@@ -39,6 +39,20 @@ class Digits {
   }
 
   [[nodiscard]] KOKKOS_FUNCTION int planes() const { return finite_planes_ + (non_finite_ ? 2 : 0); }
+  /// A digit's magnitude is at most 2^width(), and its unit is 2^lowest_bit(plane).
+  [[nodiscard]] int width() const { return width_; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(int plane) const {
+    const int bit = top_ - (plane + 1) * width_;
+    return bit > Format<T>::lowest_bit ? bit : Format<T>::lowest_bit;
+  }
+
+  /// At least this many finite planes, which start `headroom` bits higher.
+  [[nodiscard]] Digits widened(int planes, int headroom) const {
+    Digits wider = *this;
+    wider.top_ += headroom;
+    wider.finite_planes_ = std::max(finite_planes_, planes);
+    return wider;
+  }
 
   /// Calls put(plane, Word (&)[N]) for each plane in which the terms have a digit that is not zero.
   /// The lanes of `warp` make those calls together.
@@ -161,11 +175,6 @@ class Digits {
   int top_, width_, finite_planes_;
   bool non_finite_;
   double zero_;
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(int plane) const {
-    const int bit = top_ - (plane + 1) * width_;
-    return bit > Format<T>::lowest_bit ? bit : Format<T>::lowest_bit;
-  }
 
   /// Moves a multiple of 2^bit out of `rest` and returns it, losing nothing. Added to the constant
   /// 1.5 * 2^(bit + 52), a number is rounded to such a multiple, which the low bits then count.

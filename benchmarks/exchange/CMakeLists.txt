@@ -1,0 +1,13 @@
+# The peer is PETSc's star forest, where pkg-config finds it.
+add_executable(bench_exchange main.cpp)
+target_link_libraries(bench_exchange PRIVATE tally_runtime tally_full)
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(PETSc QUIET IMPORTED_TARGET PETSc)
+endif()
+if(PETSc_FOUND)
+  target_link_libraries(bench_exchange PRIVATE PkgConfig::PETSc)
+  target_compile_definitions(bench_exchange PRIVATE TALLY_HAVE_PETSC)
+else()
+  message(STATUS "tally: building bench_exchange without its peer, PETSc")
+endif()
