@@ -148,3 +148,26 @@ def test_ranks_speak_once(tally, monkeypatch):
     for arguments in ["--set", "size=-1"], ["--json", "absent/results.json"]:  # on both ranks, then on one
         done = run(*arguments)
         assert (done.returncode, done.stderr.count("tally: ")) == (2, 1)
+
+
+@pytest.mark.skipif(not os.environ.get("TALLY_MPIEXEC"), reason="this build has no MPI")
+@pytest.mark.parametrize(
+    ("text", "more_keys", "complaint"),
+    [
+        ("0\r\n1\r\n2\r\n3", "", None),
+        ("0\n1\n3\n3\n", "", "rank 1: in.csv: the data differs"),
+        ("0\n1\n", "", "rank 1: in.csv: the data differs"),
+        ("0\n1\n2\n3\n", ", seed: 1", "rank 1: deck.yaml:1: the problem differs"),
+    ],
+)
+def test_ranks_must_read_the_same(tally, monkeypatch, text, more_keys, complaint):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    for folder, content, keys in (Path("0"), "0\n1\n2\n3\n", ""), (Path("1"), text, more_keys):
+        folder.mkdir()
+        (folder / "in.csv").write_text(content)
+        (folder / "deck.yaml").write_text(f"{{kind: scatter, samples: 1, indices: {{file: in.csv}}{keys}}}")
+    script = 'cd ${PMIX_RANK:-$PMI_RANK} && exec "$0" run deck.yaml'
+    command = [os.environ["TALLY_MPIEXEC"], "-n", "2", "sh", "-c", script, tally.program]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == (2 if complaint else 0), done.stderr
+    assert not complaint or (complaint in done.stderr and done.stdout == "")

@@ -1,7 +1,10 @@
 """Input and output files, against NumPy and SciPy."""
 
+import csv
+import gzip
 import itertools
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -113,3 +116,87 @@ def test_paths_are_relative_to_the_deck_and_csv_keeps_every_bit(tally):
     )
     tally("run", "job/deck.yaml")
     np.testing.assert_array_equal(np.loadtxt("job/o.csv", delimiter=","), values)
+
+
+def test_compressed_files_read_like_plain_ones(tally):
+    matrix = b"%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1.5\n2 1 2\n"
+    Path("a.mtx.gz").write_bytes(gzip.compress(matrix))
+    Path("a.CSV.GZ").write_bytes(gzip.compress(b"w\n1.5\n") + gzip.compress(b"2\n"))
+    np.savez("one.npz", [1.5, 2])
+    np.savez_compressed("two.npz", i=[0, 0], w=[1.5, 2])
+    sources = "a.mtx.gz", "a.CSV.GZ", "one.npz", "two.npz, array: w"
+    assert tally.outputs(*(f"kind: reduce, values: {{file: {source}}}" for source in sources)) == [3.5] * 4
+    assert "the choices are i, w" in tally.refusal("{kind: reduce, values: {file: two.npz}}")
+
+
+def test_damaged_compressed_files_are_refused(tally):
+    packed = gzip.compress(b"1\n2\n3\n", compresslevel=0)
+    np.savez("a.npz", np.frombuffer(b"12345678"))
+    archive = Path("a.npz").read_bytes()
+    for name, content, cause in [
+        ("a.csv.gz", packed.replace(b"2\n3", b"5\n3"), "incorrect data check"),
+        ("a.csv.gz", packed[:-9], "ends too soon"),
+        ("a.csv.gz", b"1\n", "not gzip data"),
+        ("a.npz", archive.replace(b"12345678", b"12345679"), "is damaged"),
+        ("a.npz", archive[:-30], "cut short"),
+    ]:
+        Path(name).write_bytes(content)
+        assert re.search(f"{name}: .*{cause}", tally.refusal(f"{{kind: reduce, values: {{file: {name}}}}}"))
+
+
+def test_a_type_never_changes_a_number_in_silence(tally):
+    Path("a.mtx").write_text("%%MatrixMarket matrix array integer general\n2 1\n9007199254740993\n1\n")
+    np.save("a.npy", np.array([2**53 + 1, 1], np.uint64))
+    for name in "a.mtx", "a.npy":
+        assert "'type: i64'" in tally.refusal(f"{{kind: reduce, values: {{file: {name}}}}}")
+        assert tally.outputs(f"kind: reduce, type: i64, values: {{file: {name}}}")[0].item() == 2**53 + 2
+    assert "warning: a.npy: 9007199254740993" in tally("run", "deck.yaml", "-q", "--set", "type=f64").stderr
+    np.save("a.npy", np.array([np.longdouble("1e400")]))
+    assert "1e+400 is outside the range of f64" in tally.refusal("{kind: reduce, values: {file: a.npy}}")
+
+
+def test_a_sum_that_wraps_gets_a_warning(tally):
+    def warnings(keys):
+        return " ".join(tally.run(f"{{samples: 1, {keys}}}")[0]["warnings"])
+
+    np.save("a.npy", np.array([2_000_000_000] * 2, np.int32))
+    assert "'type: i64'" in warnings("kind: reduce, values: {file: a.npy}")
+    assert "wrapped around" in tally("run", "deck.yaml", "--quiet").stderr
+    assert warnings("kind: reduce, values: {file: a.npy}, type: i64") == ""
+    for name, top in ("i32", 2**31 - 1), ("i64", 2**63 - 1):
+        rows = [[top, top, -top], [top, 1, -2], [-top, 0, 0], [top, top, top]]
+        keys = f"kind: scatter, type: {name}, indices: {{list: [0, 0, 0, 1]}}, values: {{list: {rows}}}"
+        assert warnings(keys).startswith(f"2 of the sums left the range of {name}")
+
+
+def test_each_run_states_what_it_read(tally):
+    Path("a.csv").write_text("tag,w\na,1\n#2,2\n# a remark\n")
+    [row] = tally.run("{kind: reduce, values: {file: a.csv, column: w}}")
+    assert row["read"] == ["a.csv: 2 rows of column 1 'w'; header on line 1; comma-separated; skipped 1 comment line"]
+    for command in "run", "check":
+        assert row["read"][0] in tally(command, "deck.yaml").stdout
+
+
+def grouped(tally, keys, values):
+    tally.run(f"{{kind: scatter, samples: 1, keys: {keys}, values: {values}, output: out.csv}}")
+    with Path("out.csv").open(newline="", encoding="utf-8") as file:
+        return list(csv.reader(file))
+
+
+def test_labels_stay_text_in_a_sum_by_key(tally):
+    labels = ["Z\u00fcrich", "007", 'a,"b"\nc', "=1+1", "'=1+1", "Z\u00fcrich"]
+    with Path("a.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["@city", "w"], *([label, 2**i] for i, label in enumerate(labels))])
+    rows = [["''=1+1", "16"], ["007", "2"], ["'=1+1", "8"], ["Z\u00fcrich", "33"], ['a,"b"\nc', "4"]]
+    assert grouped(tally, "{file: a.csv, column: 0}", "{file: a.csv, column: w}") == [["'@city", "w"], *rows]
+    np.save("a.npy", labels)
+    assert grouped(tally, "{file: a.npy}", "{file: a.csv, column: w}") == [["key", "w"], *rows]
+
+
+def test_sparse_ids_take_a_bin_each(tally):
+    np.save("a.npy", [900000001, -5, 900000001])
+    assert grouped(tally, "{file: a.npy}", "{list: [[1, 2], [3, 4], [5, 6]]}") == [
+        ["key", "sum_0", "sum_1"],
+        ["-5", "3", "4"],
+        ["900000001", "6", "8"],
+    ]

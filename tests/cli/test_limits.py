@@ -1,5 +1,6 @@
 """Past a limit, refusal is quick and small."""
 
+import gzip
 import struct
 import subprocess
 import sys
@@ -24,6 +25,8 @@ FILES = {
     "dense.mtx": b"%%MatrixMarket matrix array real general\n1000000 1000000\n1\n",
     "deep.json": b"[" * 1_000_000,
     "long.json": b'[{"pattern": "UNIFORM:16:1", "count": 1e12}]',
+    "bomb.csv.gz": gzip.compress(b"0\n" * 2**22) * 500,
+    "line.csv": b"1" * (2**20 + 1),
     "far.txt": b"0\n99999999999999\n",
 }
 
@@ -44,6 +47,8 @@ CASES = {
     "npy header": ("{kind: reduce, values: {file: a.npy}}", 2, "8 bytes follow"),
     "sparse header": ("{kind: reduce, values: {file: sparse.mtx}}", 2, "entries are declared"),
     "dense header": ("{kind: reduce, values: {file: dense.mtx}}", 2, "entries are declared"),
+    "unpacked size": ("{kind: reduce, values: {file: bomb.csv.gz}}", 2, "unpacks to more than 128.0 MiB"),
+    "line length": ("{kind: reduce, values: {file: line.csv}}", 2, "longer than 1.0 MiB"),
     "json nesting": ("{kind: scatter, indices: {file: deep.json}}", 2, "nested more than 32"),
 }
 

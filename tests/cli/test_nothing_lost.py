@@ -5,6 +5,8 @@ import json
 import resource
 import signal
 import subprocess
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -51,25 +53,52 @@ def test_a_replaced_file_keeps_its_mode_and_its_link(tally):
     assert Path("kept.json").stat().st_mode & 0o777 == 0o640
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_keeps_the_finished_cases(tally, number):
-    Path("deck.yaml").write_text(f"problems:\n- {SMALL}\n- {{name: endless, kind: reduce, size: 2^24, samples: 1e6}}")
+@contextmanager
+def in_an_endless_case(tally, quick_cases, hangup=signal.SIG_DFL):
+    quick = f"{{kind: reduce, size: 100, samples: 1, seed: {list(range(quick_cases))}}}"
+    Path("deck.yaml").write_text(f"problems:\n- {quick}\n- {{name: endless, kind: reduce, size: 2^24, samples: 1e6}}")
     command = [tally.program, "run", "deck.yaml", "--json", "r.json", "--csv", "r.csv"]
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 - a background job ignores it
+
+    def set_signals():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+        signal.signal(signal.SIGHUP, hangup)
+
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=restore
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=set_signals
     ) as run:
         try:
             assert any(line.startswith("endless") for line in run.stdout)
-            run.send_signal(number)
-            assert run.wait(5) == -number
+            yield run
         finally:
             run.kill()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_keeps_the_finished_cases(tally, number):
+    cases = 200 if number == signal.SIGKILL else 1
+    with in_an_endless_case(tally, cases) as run:
+        run.send_signal(number)
+        assert run.wait(30) == -number
         assert number == signal.SIGKILL or "stopped after 1 of 2 cases" in run.stderr.read()
     root = json.loads(Path("r.json").read_text())
-    assert (root["complete"], [row["status"] for row in root["results"]]) == (False, ["pass"])
-    assert len(Path("r.csv").read_text().splitlines()) == 2
+    assert (root["complete"], [row["status"] for row in root["results"]]) == (False, ["pass"] * cases)
+    assert len(Path("r.csv").read_text().splitlines()) == cases + 1
     assert len(contents()) == 3
+
+
+def test_a_long_run_saves_during_a_slow_case(tally):
+    with in_an_endless_case(tally, 510):
+        deadline = time.monotonic() + 60
+        while len(json.loads(Path("r.json").read_text())["results"]) < 510:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+
+def test_nohup_keeps_a_run_going(tally):
+    with in_an_endless_case(tally, 1, signal.SIG_IGN) as run:
+        run.send_signal(signal.SIGHUP)
+        run.send_signal(signal.SIGTERM)
+        assert run.wait(30) == -signal.SIGTERM
 
 
 def run_with_room(tally, size, *arguments):

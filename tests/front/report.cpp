@@ -1,3 +1,5 @@
+#include <random>
+
 #include "app/report/advice.hpp"
 #include "app/report/compare.hpp"
 #include "app/report/formats.hpp"
@@ -14,7 +16,7 @@ Description description_of(const std::string& keys) {
 Row timed(const StrategyInfo& strategy, double milliseconds, Status status = Status::pass) {
   Measurement measured;
   measured.status = status;
-  measured.samples_ms = {milliseconds};
+  measured.samples_ms = {milliseconds, milliseconds, milliseconds};
   measured.repeatable = true;
   measured.setup_ms = 9;
   measured.bytes_moved = 8'000'000;
@@ -60,6 +62,24 @@ TEST(Advice, OffersAPlanAndTheBestWithoutOne) {
               HasSubstr("reproducible without a plan: auto"));
 }
 
+TEST(Advice, ALeadWithinTheNoiseIsUnclear) {
+  const Inputs inputs = inputs_of("kind: scatter, bins: 4");
+  std::vector<Row> rows = contest();
+  EXPECT_THAT(advice(inputs, rows, 0), Not(HasSubstr("unclear")));
+  rows[2] = timed(*rows[2].strategy, 2.1);
+  EXPECT_THAT(advice(inputs, rows, 0), AllOf(HasSubstr("within the noise over auto\n"), Not(HasSubstr("pays off"))));
+
+  Measurement disturbed = timed(*rows[2].strategy, 20).measured;
+  disturbed.waited_ms = 19;
+  rows[2] = {*rows[2].strategy, disturbed};
+  EXPECT_THAT(advice(inputs, rows, 0), HasSubstr("within the noise over auto\n"));
+  rows[2].merge(timed(*rows[2].strategy, 0.04));
+  EXPECT_THAT(advice(inputs, rows, 0), HasSubstr("fastest: auto, 0.040"));
+  rows[2].merge(timed(*rows[2].strategy, 9, Status::fail));
+  rows[2].merge(timed(*rows[2].strategy, 0.01));
+  EXPECT_THAT(advice(inputs, rows, 0), Not(HasSubstr("auto")));
+}
+
 TEST(Advice, SpellsEachKindsCall) {
   const std::vector<std::pair<std::string, std::string>> calls{
       {"kind: reduce, op: min", "tally::reduce<tally::Min>(exec, values, result, "},
@@ -102,13 +122,53 @@ TEST(Csv, ANameIsNeverAFormula) {
   EXPECT_THAT(line("a-b"), StartsWith("a-b,"));
 }
 
+/// A case for each time, with samples that lie within 2% of it.
+SavedRun run_of(const std::vector<double>& times) {
+  SavedRun run{"run", "OpenMP", "cpu", true, {}, 10};
+  for (const double time : times) {
+    run.cases.push_back(
+        {std::to_string(run.cases.size()), "auto", Status::pass, "", "", {time, time * 1.01, time * 1.02, time * 9}});
+  }
+  return run;
+}
+
 TEST(Compare, OnlyAClearChangeInTimeCounts) {
-  const std::vector<double> steady{10, 10.1, 10.2, 10.3, 50};
-  EXPECT_EQ(compare_times(steady, {12, 12.1, 12.2}, 0.05), Verdict::slower);
-  EXPECT_EQ(compare_times(steady, {8, 8.1, 8.2}, 0.05), Verdict::faster);
-  EXPECT_EQ(compare_times(steady, {12, 12.1, 12.2}, 0.25), Verdict::unclear);
-  EXPECT_EQ(compare_times(steady, {9, 14, 20}, 0.05), Verdict::unclear);
-  EXPECT_EQ(compare_times(steady, {99}, 0.05), Verdict::unclear);
+  const SavedRun before = run_of({10, 10, 10, 10, 10, 10});
+  const auto slower = [&](const SavedRun& after, std::optional<double> threshold = {}) {
+    return compare_runs(before, after, threshold).regressions;
+  };
+  EXPECT_EQ(slower(run_of({10, 10.1, 9.9, 14, 14, 14})), 3);
+  EXPECT_EQ(slower(run_of({10, 10, 10, 10, 10, 12})), 0);
+  EXPECT_EQ(slower(run_of({10, 10, 10, 10, 10, 12}), 0.05), 1);
+  EXPECT_EQ(slower(run_of({6, 7.5, 9, 11, 13, 15})), 0) << "the cases scatter";
+  EXPECT_EQ(slower(run_of({6, 7.5, 9, 11, 13, 50})), 1);
+  EXPECT_EQ(slower(run_of({14})), 0) << "one case shows no scatter";
+  EXPECT_THAT(compare_runs(before, run_of({5}), {}).text, HasSubstr("1 faster, 0 slower"));
+
+  SavedRun after = run_of({20});
+  EXPECT_EQ(slower(after), 1);
+  after.copy_gbps = 6;
+  EXPECT_EQ(slower(after), 0) << "the whole machine was slower";
+  after = run_of({20});
+  after.cases[0].waited_ms = 9;
+  EXPECT_EQ(slower(after), 0) << "its threads waited";
+  after = run_of({99});
+  after.cases[0].samples_ms.resize(2);
+  EXPECT_EQ(slower(after), 0) << "too few samples";
+}
+
+TEST(Compare, NoiseBetweenRunsIsSeldomARegression) {
+  std::mt19937 random(3);
+  for (const std::size_t cases : {1, 3, 6, 20, 200}) {
+    const auto noisy_run = [&] {
+      std::vector<double> times(cases);
+      for (double& time : times) time = std::lognormal_distribution(0.0, 0.1)(random);
+      return run_of(times);
+    };
+    int alarms = 0;
+    for (int pair = 0; pair < 200; ++pair) alarms += compare_runs(noisy_run(), noisy_run(), {}).regressions > 0;
+    EXPECT_LT(alarms, 10) << cases << " cases";
+  }
 }
 
 TEST(Compare, RegressionsAreWhatAGateShouldStop) {

@@ -9,7 +9,8 @@ namespace tally::app {
 int compare_command(const Request& request) {
   const auto read = [](const std::string& path) { return read_results({path, MappedFile(path, {"compare"}).bytes()}); };
   const SavedRun before = read(request.old_results);
-  const Comparison comparison = compare_runs(before, read(request.new_results), request.threshold_percent / 100);
+  const auto threshold = request.threshold_percent ? std::optional(*request.threshold_percent / 100) : std::nullopt;
+  const Comparison comparison = compare_runs(before, read(request.new_results), threshold);
   print(comparison.text);
   return comparison.regressions > 0 ? exit_wrong_result : exit_done;
 }

@@ -60,6 +60,8 @@ void Recorder::add(Row row) {
     complain(fmt::format("{} {}: {}", problem_->case_id(row.strategy->name),
                          measured.out_of_memory ? "was skipped" : "gave a wrong result", measured.reason));
   }
+  if (leading_ && rows_.empty() && !measured.warning.empty())
+    complain(fmt::format("warning: {}: {}", problem_->name, measured.warning));
   for (File& file : files_)
     file.rows.append(done_ > 0 ? file.format->between_rows : "").append(file.format->row(*problem_, row));
   rows_.push_back(std::move(row));

@@ -55,7 +55,9 @@ Request parse_command_line(int argc, char** argv, const std::string& version) {
   CLI::App& compare = add(Command::compare, "compare", "Compare two result files; exit 1 on a regression");
   compare.add_option("OLD", request.old_results, "The JSON results to compare against")->required()->type_name("");
   compare.add_option("NEW", request.new_results, "The JSON results to judge")->required()->type_name("");
-  compare.add_option("--threshold", request.threshold_percent, "The least change in time that counts (default 5)")
+  compare
+      .add_option("--threshold", request.threshold_percent,
+                  "The least change in time that counts (default 25; 50 for under 4 cases)")
       ->type_name("PERCENT");
 
   std::vector<std::string> reversed;  // as CLI11 takes them
@@ -75,7 +77,7 @@ Request parse_command_line(int argc, char** argv, const std::string& version) {
                                       : "unknown command " + quote(first) + "; " + suggestion(first, names);
     request.mistake += " (see tally --help)";
   }
-  if (!(request.threshold_percent >= 0)) request.mistake = "--threshold takes a percentage of 0 or more";
+  if (!(request.threshold_percent.value_or(0) >= 0)) request.mistake = "--threshold takes a percentage of 0 or more";
   for (std::string* path : {&request.json, &request.csv}) {
     if (*path == "/dev/stdout") *path = "-";  // it may lead to a file, which must not be replaced under the shell
   }

@@ -1,6 +1,7 @@
 // What the command line asks for.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ struct Request {
   std::string json, csv;  ///< "-" for standard output
   bool quiet = false;
   std::string old_results, new_results;
-  double threshold_percent = 5;
+  std::optional<double> threshold_percent;
 
   std::string help;     ///< where set, to be printed in place of the command
   std::string mistake;  ///< where set, why the command cannot be run

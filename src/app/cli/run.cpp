@@ -12,6 +12,9 @@
 namespace tally::app {
 namespace {
 
+constexpr int advice_rounds = 3;
+constexpr double longest_repeated_ms = 200;  // a longer call outlasts a spell of noise
+
 Measurement no_memory(std::string reason) {
   Measurement measurement;
   measurement.reason = std::move(reason);
@@ -36,8 +39,9 @@ Settings settings_for(const Job& job, const Choice& choice, const Inputs& inputs
           .progress = [&](std::string_view step) { recorder.show_step(choice.info->name, step); }};
 }
 
-/// Returns false where the run cannot go on, because a file could not be written.
-bool measure_all(const Job& job, const Inputs& inputs, Engine& engine, Recorder& recorder) {
+/// Returns false where the run cannot go on, because a file could not be written. Each of the `rounds` times every
+/// strategy, so that a spell of other work on the machine does not fall on one of them alone.
+bool measure_all(const Job& job, const Inputs& inputs, int rounds, Engine& engine, Recorder& recorder) {
   std::unique_ptr<Experiment> experiment;
   const std::string shortage = job.shortage.empty() ? "does not fit in memory" : job.shortage;
   if (!engine.first_rank_with(!job.shortage.empty())) {
@@ -48,20 +52,34 @@ bool measure_all(const Job& job, const Inputs& inputs, Engine& engine, Recorder&
       if (engine.ranks() > 1) throw;  // the others may be waiting for this one
     }
   }
-  for (const Choice& choice : job.problem.strategies) {
-    recorder.add({*choice.info, experiment ? experiment->measure(settings_for(job, choice, inputs, recorder))
-                                           : no_memory("the problem " + shortage)});
-    if (engine.first_rank_with(recorder.failed())) return false;
+  const auto measure = [&](const Choice& choice) -> Row {
+    return {*choice.info, experiment ? experiment->measure(settings_for(job, choice, inputs, recorder))
+                                     : no_memory("the problem " + shortage)};
+  };
+  std::vector<Row> rows;
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < job.problem.strategies.size(); ++i) {
+      const Choice& choice = job.problem.strategies[i];
+      if (round == 0) {
+        rows.push_back(measure(choice));
+      } else if (rows[i].time && rows[i].range.low < longest_repeated_ms) {
+        rows[i].merge(measure(choice));
+      }
+      if (round + 1 < rounds) continue;
+      recorder.add(rows[i]);
+      if (engine.first_rank_with(recorder.failed())) return false;
+    }
   }
   return true;
 }
 
 bool run_job(const Job& job, FileCache& files, bool advise, Engine& engine, Recorder& recorder) {
   const Inputs inputs = open_inputs(job.problem, files);
+  const int rounds = advise ? advice_rounds : 1;
   advise &= job.shortage.empty() && engine.rank() == 0;
   recorder.begin_problem(job.description);
   if (advise) recorder.say(data_summary(inputs, {engine.private_cache_bytes(), engine.cache_bytes()}) + "\n");
-  if (!measure_all(job, inputs, engine, recorder)) return false;
+  if (!measure_all(job, inputs, rounds, engine, recorder)) return false;
   const std::vector<Row> rows = recorder.end_problem();
   if (advise) recorder.say("\n" + advice(inputs, rows, job.problem.team_size));
   return true;

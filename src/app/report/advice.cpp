@@ -130,26 +130,39 @@ class Adviser {
   template <class Eligible>
   void recommend(const std::string& title, const Eligible& eligible) {
     const Row* best = fastest(rows_, eligible);
-    add(title, best);
+    add(title, best, eligible);
     if (!best || !best->strategy->plan) return;
-    add(title + " without a plan",
-        fastest(rows_, [&](const Row& row) { return eligible(row) && !row.strategy->plan; }));
+    const auto planless = [&](const Row& row) { return eligible(row) && !row.strategy->plan; };
+    add(title + " without a plan", fastest(rows_, planless), planless);
   }
 
   std::string text;
 
  private:
-  void add(const std::string& title, const Row* row) {
+  static bool beats(const Row& row, const Row& rival) {
+    constexpr double margin = 0.1;  // for what all rounds of one run have in common, such as their memory layout
+    return rival.range.clearly_above(row.range, margin);
+  }
+
+  template <class Eligible>
+  void add(const std::string& title, const Row* row, const Eligible& eligible) {
     if (!row) {
       text += fmt::format("  {}: none of these strategies\n", title);
       return;
     }
     text += fmt::format("  {}: {}, {} ms, {} of extra memory", title, row->strategy->name, figure(row->time->median),
                         byte_text(row->measured.workspace_bytes));
-    if (row->strategy->plan && best_without_plan_) {
+    if (row->strategy->plan && best_without_plan_ && beats(*row, *best_without_plan_)) {
       if (const auto calls = pay_off(*row, *best_without_plan_))
         text += fmt::format("; pays off after {} applications", *calls);
     }
+    Names ties;
+    for (const Row& rival : rows_) {
+      if (&rival != row && rival.measured.status == Status::pass && rival.time && eligible(rival) &&
+          !beats(*row, rival))
+        ties.push_back(rival.strategy->name);
+    }
+    if (!ties.empty()) text += "; unclear, since its lead is within the noise over " + join(ties);
     text += "\n      " + join(statements(inputs_, *row->strategy, team_size_), "\n      ") + "\n";
   }
 

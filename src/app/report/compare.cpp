@@ -1,16 +1,18 @@
 #include "app/report/compare.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "app/common/text.hpp"
 #include "app/report/align.hpp"
+#include "app/report/noise.hpp"
 #include "app/report/row.hpp"
 
 namespace tally::app {
 namespace {
 
-constexpr std::size_t fewest_samples = 3;  // fewer say nothing of the spread
+enum class Verdict { faster, slower, unclear };
 constexpr std::array verdict_names{"faster", "slower", "unclear"};
 
 struct Finding {
@@ -48,15 +50,47 @@ Finding changes(const SavedCase& before, const SavedCase& after, bool same_backe
 bool is_timed(const SavedCase* saved) { return saved && !saved->samples_ms.empty(); }
 double median_of(const SavedCase* saved) { return timing_of(saved->samples_ms).median; }
 
+using CasesById = std::map<std::string_view, const SavedCase*>;
+
+/// By how much a case must differ to count as slower, and as faster.
+struct Margins {
+  double slower, faster;
+};
+
+Margins margins_for(const CasesById& old_cases, const SavedRun& before, const SavedRun& after,
+                    std::optional<double> threshold) {
+  std::vector<double> ratios;
+  for (const SavedCase& saved : after.cases) {
+    const auto twin = old_cases.find(saved.id);
+    if (twin == old_cases.end() || !is_timed(twin->second) || !is_timed(&saved)) continue;
+    const double ratio = timing_of(saved.samples_ms).min / timing_of(twin->second->samples_ms).min;
+    if (std::isnormal(ratio)) ratios.push_back(ratio);
+  }
+  // Two runs of one build on a shared machine often differ this much in every case at once.
+  const double usual = ratios.size() < fewest_for_scatter ? 0.5 : 0.25;
+  const double factor = 1 + std::max(threshold.value_or(usual), margin_for_scatter(ratios));
+  // A copy is the same code in both runs, so a change in its speed is the machine's.
+  const bool same_machine = before.device == after.device && before.copy_gbps > 0 && after.copy_gbps > 0;
+  const double drift = same_machine ? std::clamp(before.copy_gbps / after.copy_gbps, 0.5, 2.0) : 1;
+  return {factor * std::max(drift, 1.0) - 1, factor / std::min(drift, 1.0) - 1};
+}
+
+Verdict compare_times(const SavedCase& before, const SavedCase& after, const Margins& margins) {
+  const TimeRange old_time = range_of(before.samples_ms, before.waited_ms),
+                  new_time = range_of(after.samples_ms, after.waited_ms);
+  if (new_time.clearly_above(old_time, margins.slower)) return Verdict::slower;
+  return old_time.clearly_above(new_time, margins.faster) ? Verdict::faster : Verdict::unclear;
+}
+
 class ComparisonTable {
  public:
-  explicit ComparisonTable(double threshold) : threshold_(threshold) {}
+  explicit ComparisonTable(const Margins& margins) : margins_(margins) {}
 
   /// Either case may be null.
   void add(const SavedCase* before, const SavedCase* after, Finding finding) {
     std::string ratio, verdict;
     if (is_timed(before) && is_timed(after)) {
-      const Verdict found = compare_times(before->samples_ms, after->samples_ms, threshold_);
+      const Verdict found = compare_times(*before, *after, margins_);
       ++verdicts_[static_cast<std::size_t>(found)];
       finding.regression |= found == Verdict::slower;
       verdict = verdict_names[static_cast<std::size_t>(found)];
@@ -72,15 +106,17 @@ class ComparisonTable {
   [[nodiscard]] Comparison finish(const std::string& heading) const {
     const std::string outcome =
         regressions_ == 0 ? "no regression" : fmt::format("{} regressed (marked !)", regressions_);
-    return {fmt::format("{}\n{}\n{} faster, {} slower, {} unclear; {}\n", heading, align(lines_, "<>>><<", 1),
-                        verdicts_[0], verdicts_[1], verdicts_[2], outcome),
+    return {fmt::format("{}\n{}\nbetween these runs, a case counts as slower from {:.0f}% on\n{} faster, {} slower, {} "
+                        "unclear; {}\n",
+                        heading, align(lines_, "<>>><<", 1), 100 * margins_.slower, verdicts_[0], verdicts_[1],
+                        verdicts_[2], outcome),
             regressions_};
   }
 
  private:
   static constexpr std::size_t longest_id = 120;  // longer than any that tally makes
 
-  double threshold_;
+  Margins margins_;
   std::vector<Cells> lines_{{"  case", "old ms", "new ms", "new/old", "time", "remarks"}};
   std::array<int, 3> verdicts_{};
   int regressions_ = 0;
@@ -94,21 +130,11 @@ std::string run_line(std::string_view which, const SavedRun& run) {
 
 }  // namespace
 
-Verdict compare_times(std::vector<double> before, std::vector<double> after, double threshold) {
-  if (std::min(before.size(), after.size()) < fewest_samples) return Verdict::unclear;
-  std::sort(before.begin(), before.end());
-  std::sort(after.begin(), after.end());
-  const auto above = [&](const std::vector<double>& slow, const std::vector<double>& fast) {
-    return slow[slow.size() / 4] > fast[fast.size() - 1 - fast.size() / 4] * (1 + threshold);
-  };
-  return above(after, before) ? Verdict::slower : above(before, after) ? Verdict::faster : Verdict::unclear;
-}
-
-Comparison compare_runs(const SavedRun& before, const SavedRun& after, double threshold) {
-  std::map<std::string_view, const SavedCase*> unmatched;
+Comparison compare_runs(const SavedRun& before, const SavedRun& after, std::optional<double> threshold) {
+  CasesById unmatched;
   for (const SavedCase& saved : before.cases) unmatched[saved.id] = &saved;
 
-  ComparisonTable table(threshold);
+  ComparisonTable table(margins_for(unmatched, before, after, threshold));
   for (const SavedCase& saved : after.cases) {
     if (const auto twin = unmatched.extract(saved.id)) {
       table.add(twin.mapped(), &saved, changes(*twin.mapped(), saved, before.backend == after.backend));

@@ -1,6 +1,7 @@
 // Two result files, case by case.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,21 +15,18 @@ struct SavedCase {
   Status status = Status::pass;
   std::string input_checksum = {}, checksum = {};
   std::vector<double> samples_ms = {};
+  double waited_ms = 0;
 };
 
 struct SavedRun {
   std::string file, backend, device;
   bool complete = true;
   std::vector<SavedCase> cases = {};
+  double copy_gbps = 0;
 };
 
 /// Throws BadInput.
 SavedRun read_results(const Content& content);
-
-enum class Verdict { faster, slower, unclear };
-
-/// Faster or slower only where the middle halves of the two sets of samples lie more than `threshold` apart.
-Verdict compare_times(std::vector<double> before, std::vector<double> after, double threshold);
 
 struct Comparison {
   std::string text;
@@ -36,6 +34,7 @@ struct Comparison {
 };
 
 /// Throws BadInput where the runs share no case, since a gate that compares nothing could never fail.
-Comparison compare_runs(const SavedRun& before, const SavedRun& after, double threshold);
+/// `threshold` is the least change in time that counts; the noise that the files show may raise it.
+Comparison compare_runs(const SavedRun& before, const SavedRun& after, std::optional<double> threshold);
 
 }  // namespace tally::app

@@ -56,7 +56,11 @@ std::string json_row(const Description& problem, const Row& row) {
   object.add("checksum", or_null(measured.checksum)).add_text("time_ms", time.text());
   object.add("setup_ms", measured.setup_ms).add("gbps", row.time ? Json(row.gbps()) : Json());
   object.add("workspace_bytes", measured.workspace_bytes).add("team_size", measured.team_size);
-  object.add("read", problem.readings).add("warnings", problem.warnings);
+  std::vector<std::string> warnings = problem.warnings;
+  if (!measured.warning.empty()) warnings.push_back(measured.warning);
+  object.add("read", problem.readings)
+      .add("warnings", warnings)
+      .add("waited_ms", row.time ? Json(measured.waited_ms) : Json());
   return "  " + object.add("dropped", problem.dropped).text();
 }
 
@@ -72,6 +76,12 @@ std::string text_member(const Json& object, const char* key, const Location& whe
   if (value.is_null() && !required) return "";
   if (!value.is_string()) reject(where, "'{}' {}", key, value.is_null() ? "is missing" : "must be text");
   return value.get<std::string>();
+}
+
+/// 0 where there is none, as in the files of earlier versions.
+double amount_member(const Json& object, const char* key) {
+  const Json& value = member(object, key);
+  return value.is_number() ? std::max(value.get<double>(), 0.0) : 0;
 }
 
 SavedCase saved_case(const Json& row, const Location& where) {
@@ -90,6 +100,7 @@ SavedCase saved_case(const Json& row, const Location& where) {
     if (!sample.is_number() || sample.get<double>() < 0) reject(where, "a sample must be a time in milliseconds");
     saved.samples_ms.push_back(sample.get<double>());
   }
+  saved.waited_ms = amount_member(row, "waited_ms");
   return saved;
 }
 
@@ -111,6 +122,7 @@ SavedRun read_results(const Content& content) {
   const Json& environment = member(file.root, "environment");
   SavedRun run{content.name, text_member(environment, "backend", top, false),
                text_member(environment, "device", top, false), member(file.root, "complete") != Json(false)};
+  run.copy_gbps = amount_member(environment, "copy_gbps");
   std::set<std::string> ids;
   for (const Json& row : rows) {
     const Location& where = file.records[run.cases.size()];

@@ -32,6 +32,8 @@ struct Measurement {
   double setup_ms = 0;
   Size bytes_moved = 0;  ///< each input and output byte once
   Size workspace_bytes = 0;
+  double waited_ms = 0;  ///< by threads for a processor, in a mean sample
+  std::string warning;   ///< about the problem itself, whatever the strategy
 };
 
 }  // namespace tally::app

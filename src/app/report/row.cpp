@@ -13,6 +13,21 @@ Timing timing_of(std::vector<double> samples) {
 
 Row::Row(const StrategyInfo& info, Measurement result) : strategy(&info), measured(std::move(result)) {
   if (!measured.samples_ms.empty()) time = timing_of(measured.samples_ms);
+  range = range_of(measured.samples_ms, measured.waited_ms);
+}
+
+// Other work only ever adds time, so the faster round bounds the true time better.
+void Row::merge(const Row& other) {
+  if (!time || !other.time) return;
+  const TimeRange both{std::min(range.low, other.range.low), std::min(range.high, other.range.high)};
+  const bool repeatable =
+      measured.repeatable && other.measured.repeatable && measured.checksum == other.measured.checksum;
+  if (measured.status == other.measured.status
+          ? other.time->median < time->median
+          : measured.status == Status::pass || other.measured.status == Status::fail)
+    *this = other;
+  range = both;
+  measured.repeatable = repeatable;
 }
 
 std::optional<Size> pay_off(const Row& plan, const Row& rival) {

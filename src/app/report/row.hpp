@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "app/common/catalog.hpp"
+#include "app/report/noise.hpp"
 #include "app/report/result.hpp"
 
 namespace tally::app {
@@ -27,7 +28,10 @@ struct Row {
   const StrategyInfo* strategy;
   Measurement measured;
   std::optional<Timing> time;  ///< in milliseconds; nothing where the case was not timed
+  TimeRange range;             ///< over all the rounds in which it was timed
 
+  /// Takes in another round of the same case. The faster round is kept, unless the other went wrong.
+  void merge(const Row& other);
   [[nodiscard]] bool ran() const { return measured.status != Status::skipped; }
   [[nodiscard]] double gbps() const { return static_cast<double>(measured.bytes_moved) / time->median * 1e-6; }
 };

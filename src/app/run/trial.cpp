@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "app/common/contention.hpp"
 #include "app/run/allocations.hpp"
 #include "app/run/device.hpp"
 #include "app/run/machine.hpp"
@@ -85,12 +86,15 @@ Measurement run_trial(const Trial& trial, const Settings& settings) {
     call();
   }
   result.repeatable = true;
+  const double waited = waiting_ms();
   for (int sample = 0; sample < settings.samples; ++sample) {
     show(fmt::format("sample {} of {}", sample + 1, settings.samples));
     trial.restore();
     result.samples_ms.push_back(time_ms(call));
     result.repeatable = trial.fingerprint() == verified && result.repeatable;
   }
+  const Size waited_ns = world::largest(std::llround(std::max(waiting_ms() - waited, 0.0) * 1e6));
+  result.waited_ms = static_cast<double>(waited_ns) / 1e6 / settings.samples;
 
   // The first call allocated the workspace among its other work, so that is timed on its own.
   if (const Size bytes = world::largest(static_cast<Size>(workspace.bytes())); bytes > 0) {

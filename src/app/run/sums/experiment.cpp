@@ -63,6 +63,10 @@ Measurement SumExperiment<T>::measure(const SumStrategy<T>& strategy, const Sett
     result = run_trial(trial, settings);
     if (strategy.is(SumTraits::plan) && result.status != Status::skipped) result.chosen = strategy.name;
   }
+  if (const Size wrapped = reference_.wrapped(); wrapped > 0) {
+    result.warning = fmt::format("{} of the sums left the range of i{} and wrapped around; say 'type: {}'", wrapped,
+                                 8 * sizeof(T), sizeof(T) == 4 ? "i64" : "f64");
+  }
   result.input_checksum = input_checksum_;
   result.bytes_moved = views_.bytes_moved();
   return result;

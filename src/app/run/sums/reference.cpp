@@ -117,6 +117,7 @@ void Reference<T>::combine_terms(Size cells, const TermReader<T>& terms) {
   for (auto& table : tables) table.resize(cells + padding, identity(op_));
 
   std::vector<T> values;
+  double magnitudes = 0;  // a bound on every sum of integers
   for_each_piece(terms, [&](Size first, std::span<const Size> places, std::span<const Size> origins) {
     values.resize(places.size() * width_);
     terms.values(first * width_, values);
@@ -124,6 +125,8 @@ void Reference<T>::combine_terms(Size cells, const TermReader<T>& terms) {
     if constexpr (std::is_floating_point_v<T>) {
       if (sums_) return sums_->add<T>(places, values);
       has_nan_or_minus_zero_ |= std::ranges::any_of(values, [](T x) { return std::isnan(x) || same_bits(x, -T{0}); });
+    } else if (op_ == Operation::sum) {
+      for (const T value : values) magnitudes += std::abs(static_cast<double>(value));
     }
     sharing.for_each(places, [&](int table, int, Size cell, Size row, Size column) {
       tables[table][cell] = combine(op_, tables[table][cell], values[row * width_ + column]);
@@ -140,6 +143,27 @@ void Reference<T>::combine_terms(Size cells, const TermReader<T>& terms) {
       merge_into<T>(piece, {reinterpret_cast<const T*>(bytes.data()), piece.size()}, op_);
     });
   }
+  const bool may_wrap = 2 * magnitudes * world::size() > static_cast<double>(std::numeric_limits<T>::max());
+  if (world::largest(may_wrap ? 1 : 0) > 0) count_wrapped(cells, terms);
+}
+
+/// Adds the terms' upper 32 bits in 64, which misses a true sum's upper bits by less than the number of its terms.
+/// Those of a sum that wrapped are 2^32 away.
+template <class T>
+void Reference<T>::count_wrapped(Size cells, const TermReader<T>& terms) {
+  const auto upper = [](T value) { return static_cast<Size>(value) >> (8 * sizeof(T) - 32); };
+  std::vector<Size> uppers(cells);
+  std::vector<T> values;
+  for_each_piece(terms, [&](Size first, std::span<const Size> places, std::span<const Size>) {
+    values.resize(places.size() * width_);
+    terms.values(first * width_, values);
+    for (Size row = 0; row < std::ssize(places); ++row) {
+      for (Size j = 0; j < width_ && places[row] >= 0; ++j)
+        uppers[places[row] * width_ + j] += upper(values[row * width_ + j]);
+    }
+  });
+  world::add_up(uppers);
+  for (Size cell = 0; cell < cells; ++cell) wrapped_ += std::abs(uppers[cell] - upper(combined_[cell])) > INT32_MAX;
 }
 
 template <class T>

@@ -52,6 +52,8 @@ class Reference {
   void check_round(int round, std::span<const T> result, Losses& losses) const;
 
   [[nodiscard]] bool has_nan_or_minus_zero() const { return has_nan_or_minus_zero_; }
+  /// How many sums of integers lie outside the type's range.
+  [[nodiscard]] Size wrapped() const { return wrapped_; }
 
  private:
   /// Sums are counted exactly below this.
@@ -61,6 +63,7 @@ class Reference {
   template <class Visit>
   void for_each_piece(const TermReader<T>& terms, const Visit& visit) const;
   void combine_terms(Size cells, const TermReader<T>& terms);
+  void count_wrapped(Size cells, const TermReader<T>& terms);
   template <class Tally, class Visit>
   std::vector<Tally> scan(Size outputs, const Visit& visit) const;
   [[nodiscard]] T expected(Size cell) const;
@@ -74,6 +77,7 @@ class Reference {
   std::optional<TrueSums> sums_;
   std::optional<Counts> counts_;
   bool has_nan_or_minus_zero_ = false;
+  Size wrapped_ = 0;
 };
 
 }  // namespace tally::app
