@@ -42,7 +42,7 @@ def test_a_sweep_gives_lines_a_floor_and_marks(tally, results):
     assert lines["atomic"] == [[16, rows[0]["time_ms"]["median"]], [4096, rows[2]["time_ms"]["median"]]]
     assert lines["fail"] == lines["atomic"][1:]
     moved = 2**14 * 8 + 16 * 4
-    assert lines["memory-bandwidth floor"][0] == pytest.approx([16, moved / results["environment"]["copy_gbps"] / 1e6])
+    assert lines["memory limit"][0] == pytest.approx([16, moved / results["environment"]["copy_gbps"] / 1e6])
 
 
 def test_no_sweep_gives_bars(tally, results):
@@ -68,6 +68,49 @@ def test_a_second_swept_key_splits_the_panel(tally):
     assert [axes.get_xlabel() for axes in draw_results([Path("results.json")], None, "indices").axes] == ["indices"] * 3
     with pytest.raises(BadInputError, match="no problem sweeps 'size'"):
         draw_results([Path("results.json")], None, "size")
+
+
+def test_results_as_a_share_of_the_memory_limit(tally, results):
+    def shares(problem, strategies):
+        rows = [row for row in results["results"] if row["problem"] == problem and row["strategy"] in strategies]
+        return pytest.approx([100 * row["gbps"] / results["environment"]["copy_gbps"] for row in rows])
+
+    lines, bars = draw_results([saved(results)], ["hot-bins", "cancelling"], None, show="share").axes
+    assert [y for _, y in lines_of(lines)["exact"]] == shares("hot-bins", ["exact"])
+    assert [bar.get_width() for bar in bars.patches] == shares("cancelling", ["atomic", "exact"])
+
+
+def test_the_map_names_each_cells_winner(tally, results):
+    def row(size, bins, strategy, ms, **more):
+        first = results["results"][0]
+        own = {"case_id": f"{size} {bins} {strategy}", "strategy": strategy, "chosen": strategy}
+        times = {"time_ms": {"median": ms, "min": ms, "max": ms}, "gbps": results["environment"]["copy_gbps"] / ms}
+        return first | own | times | {"params": first["params"] | {"size": size, "bins": bins}} | more
+
+    results["results"] = [
+        *(row(size, bins, "atomic", 4) for size in (8, 16) for bins in (2, 4)),
+        row(8, 2, "owner", 2),
+        row(8, 2, "auto", 2, chosen="owner"),
+        row(16, 2, "owner", 4.1),
+        row(16, 4, "owner", 1, status="fail"),
+    ]
+    [axes] = draw_results([saved(results)], None, None, "size", "winners").axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("bins", "size")
+    assert {text.get_position(): text.get_text() for text in axes.texts} == {
+        (0, 0): "owner\n50%",
+        **dict.fromkeys([(0, 1), (1, 0), (1, 1)], "atomic\n25%"),
+    }
+    assert [cell.get_xy() for cell in axes.patches if cell.get_hatch()] == [(-0.5, 0.5)]
+    results["results"] = results["results"][:2]
+    with pytest.raises(BadInputError, match="no problem sweeps two keys"):
+        draw_results([saved(results)], None, None, show="winners")
+
+
+def test_an_output_by_keys_gives_labelled_bars(tally):
+    tally.run("{kind: scatter, keys: {list: [Rome, Oslo, Rome]}, values: {list: [1, 2, 4]}, output: o.csv}")
+    [axes] = draw_arrays([Path("o.csv")]).axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["Oslo", "Rome"]
+    assert [bar.get_width() for bar in axes.patches] == [2, 5]
 
 
 def test_ticks_show_only_what_differs():

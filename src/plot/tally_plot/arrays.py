@@ -1,5 +1,6 @@
 """Drawing the arrays that a deck's `output` writes."""
 
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from tally_plot.text import BadInputError
 Array = NDArray[np.float64]
 
 MOST_COMPONENTS = 8  # a longer last axis is drawn as an image
+MOST_KEYS = 25
 MOST_POINTS = 4096  # along one axis: more than the picture has pixels
 
 
@@ -30,6 +32,37 @@ def read_array(path: Path) -> Array:
     if array.dtype.kind not in "biuf" or array.size == 0:
         raise BadInputError(f"{path}: there are no real numbers to draw")
     return np.atleast_1d(array).astype(np.float64, copy=False)
+
+
+def has_keys(path: Path) -> bool:
+    """An output under `keys` starts with a quoted heading."""
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".csv" and file.read(1) == b'"'
+
+
+def draw_keyed(axes: Axes, path: Path) -> None:
+    """Bars for the keys with the largest values."""
+    try:
+        with path.open(newline="", encoding="utf-8", errors="replace") as file:
+            headings, *rows = filter(None, csv.reader(file))
+        table = np.array([row[1:] for row in rows], np.float64).reshape(len(rows), len(headings) - 1)
+        largest = np.sort(np.argsort(-np.abs(table).max(axis=1), kind="stable")[:MOST_KEYS])
+    except (ValueError, csv.Error) as error:
+        raise BadInputError(f"{path}: not a table of keys and numbers: {error}") from error
+    names = [text.printable(name)[:30] for name in headings[1 : 1 + MOST_COMPONENTS]]
+    shown = np.where(np.isfinite(table[largest]), table[largest], np.nan)
+    for column, name in enumerate(names):
+        places = np.arange(len(largest)) + 0.8 * ((column + 0.5) / len(names) - 0.5)
+        axes.barh(places, shown[:, column], 0.8 / len(names), label=name)
+    axes.set_yticks(range(len(largest)), [text.printable(rows[row][0])[:30] for row in largest])
+    axes.invert_yaxis()
+    axes.set(ylabel=text.printable(headings[0])[:30], xlabel=names[0] if len(names) == 1 else "value")
+    remarks = [f"the {MOST_KEYS} largest of {len(rows)} keys" * (len(rows) > MOST_KEYS)]
+    remarks.append(f"the first {len(names)} components" * (len(names) < table.shape[1]))
+    remarks.append(f"{np.isnan(shown).sum()} not finite" * bool(np.isnan(shown).any()))
+    axes.set_title(text.title(path.name, "; ".join(filter(None, remarks))))
+    if len(names) > 1:
+        axes.legend()
 
 
 def draw_curve(axes: Axes, values: Array, label: str) -> None:
@@ -66,5 +99,8 @@ def draw_array(figure: Figure, axes: Axes, path: Path) -> None:
 def draw_arrays(paths: list[Path]) -> Figure:
     figure, cells, _ = grid(len(paths))
     for axes, path in zip(cells, paths, strict=True):
-        draw_array(figure, axes, path)
+        if has_keys(path):
+            draw_keyed(axes, path)
+        else:
+            draw_array(figure, axes, path)
     return figure

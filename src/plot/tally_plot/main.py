@@ -14,6 +14,7 @@ from tally_plot.panels import make_panels
 from tally_plot.results import read_machines
 from tally_plot.text import BadInputError, printable
 from tally_plot.timings import draw_timings
+from tally_plot.winners import draw_winners
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -22,6 +23,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-o", "--output", metavar="PICTURE", type=Path, required=True, help="a .png, .svg or .pdf")
     parser.add_argument("--only", metavar="NAME", action="append", help="only this problem; may be repeated")
     parser.add_argument("--x", metavar="KEY", help="the swept key to put along the axis")
+    parser.add_argument("--y", metavar="KEY", help="the swept key to put up the side of a map of winners")
+    parser.add_argument(
+        "--show",
+        choices=("time", "share", "winners"),
+        help="times (the default); speeds as a share of the memory limit; or which strategy wins over two swept keys",
+    )
     return parser.parse_args()
 
 
@@ -38,7 +45,9 @@ def check_paths(inputs: list[Path], output: Path) -> None:
         raise BadInputError(f"cannot write {output}: it is not a file in a folder that can be written")
 
 
-def draw_results(paths: list[Path], only: list[str] | None, key: str | None) -> Figure:
+def draw_results(
+    paths: list[Path], only: list[str] | None, key: str | None, second_key: str | None = None, show: str = "time"
+) -> Figure:
     machines = read_machines(paths)
     names = dict.fromkeys(case.problem for machine in machines for case in machine.cases)
     for name in only or []:
@@ -47,10 +56,18 @@ def draw_results(paths: list[Path], only: list[str] | None, key: str | None) -> 
     cases = [case for machine in machines for case in machine.cases if not only or case.problem in only]
     if not cases:
         raise BadInputError(f"{paths[0]}: there are no results")
-    panels = make_panels(cases, key)
-    if key and all(panel.key != key for panel in panels):
-        raise BadInputError(f"--x: no problem sweeps '{key}'")
-    return draw_timings(machines, panels)
+    panels = make_panels(cases, [key, second_key] if show == "winners" else [key])
+    for option, wanted, found in (
+        ("--x", key, [p.key for p in panels]),
+        ("--y", second_key, [p.second_key for p in panels]),
+    ):
+        if wanted and wanted not in found:
+            raise BadInputError(f"{option}: no problem sweeps '{wanted}'")
+    if show != "winners":
+        return draw_timings(machines, panels, shares=show == "share")
+    if not (maps := [panel for panel in panels if panel.key and panel.second_key]):
+        raise BadInputError("--show winners: no problem sweeps two keys")
+    return draw_winners(machines, maps)
 
 
 def save(figure: Figure, output: Path) -> None:
@@ -72,8 +89,13 @@ def main() -> int:
         arrays = [path.suffix.lower() in (".npy", ".csv") for path in arguments.files]
         if any(arrays) and not all(arrays):
             raise BadInputError("give either result files or arrays, not both")
+        if arguments.y and arguments.show not in (None, "winners"):
+            raise BadInputError("--y applies only to --show winners")
+        show = arguments.show or ("winners" if arguments.y else "time")
         figure = (
-            draw_arrays(arguments.files) if arrays[0] else draw_results(arguments.files, arguments.only, arguments.x)
+            draw_arrays(arguments.files)
+            if arrays[0]
+            else draw_results(arguments.files, arguments.only, arguments.x, arguments.y, show)
         )
         save(figure, arguments.output)
     except (BadInputError, OSError, MemoryError) as error:

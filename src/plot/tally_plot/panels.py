@@ -17,6 +17,7 @@ class Panel:
     key: str | None  # None where nothing sweeps
     points: list[Fact]  # the key's values, in order
     case_ids: set[str]
+    second_key: str | None = None  # up the side of a map
 
 
 def fact_of(case: Case, key: str) -> Fact:
@@ -52,11 +53,16 @@ def follows(cases: list[Case], key: str, leader: str) -> bool:
     return len({(fact_of(case, leader), fact_of(case, key)) for case in cases}) == len(values_of(cases, leader))
 
 
-def problem_panels(cases: list[Case], wanted: str | None) -> list[Panel]:
+def problem_panels(cases: list[Case], wanted: list[str | None]) -> list[Panel]:
     keys = list(dict.fromkeys(key for case in cases for key in case.facts))
     varying = [key for key in keys if len(values_of(cases, key)) > 1]
-    axis = choose_key(cases, varying, wanted)
-    splitting = [key for key in varying if axis and not follows(cases, key, axis)]
+    chosen: list[str | None] = []
+    splitting = varying
+    for place, key_wanted in enumerate(wanted):
+        free = [key for key in splitting if key not in wanted[place + 1 :]]
+        chosen.append(leader := choose_key(cases, free, key_wanted))
+        splitting = [key for key in splitting if not (leader and follows(cases, key, leader))]
+    axis, second_key = [*chosen, None][:2]
     shown = [key for key in keys if key in splitting or (key in TELLING_KEYS and key not in varying)]
 
     groups: dict[str, list[Case]] = defaultdict(list)
@@ -69,13 +75,15 @@ def problem_panels(cases: list[Case], wanted: str | None) -> list[Panel]:
             axis,
             values_of(group, axis) if axis else [],
             {case.case_id for case in group},
+            second_key,
         )
         for details, group in groups.items()
     ]
 
 
-def make_panels(cases: list[Case], wanted_key: str | None) -> list[Panel]:
+def make_panels(cases: list[Case], wanted: list[str | None]) -> list[Panel]:
+    """`wanted` has a key for each axis of a panel, or None to choose one."""
     problems: dict[tuple[str, str], list[Case]] = defaultdict(list)
     for case in cases:
         problems[case.problem, case.kind].append(case)
-    return [panel for group in problems.values() for panel in problem_panels(group, wanted_key)]
+    return [panel for group in problems.values() for panel in problem_panels(group, wanted)]

@@ -19,6 +19,12 @@ class Time:
     low: float
     high: float
     floor: float | None  # what moving the case's bytes would take at the speed of a copy
+    waited: float = 0  # by threads for a processor, in a mean sample
+
+    @property
+    def share(self) -> float | None:
+        """The speed, in percent of the memory limit."""
+        return 100 * self.floor / self.median if self.floor else None
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ class Case:
     problem: str
     kind: str
     strategy: str
+    chosen: str  # the strategy that ran
     status: str
     facts: dict[str, Fact]  # the type and the parameters
     time: Time | None
@@ -52,7 +59,8 @@ def read_time(row: dict[str, Any], copy_gbps: float) -> Time | None:
     if not all(0 <= time < math.inf for time in (median, low, high)):
         raise ValueError("a time is negative or not finite")
     floor = median * row["gbps"] / copy_gbps if row["gbps"] and copy_gbps else None
-    return Time(median, min(low, median), max(high, median), floor) if median > 0 else None
+    waited = float(row.get("waited_ms") or 0)
+    return Time(median, min(low, median), max(high, median), floor, waited) if median > 0 else None
 
 
 def read_case(row: dict[str, Any], copy_gbps: float) -> Case:
@@ -60,7 +68,8 @@ def read_case(row: dict[str, Any], copy_gbps: float) -> Case:
     case_id, problem, kind, strategy, status = (
         str(row[key]) for key in ("case_id", "problem", "kind", "strategy", "status")
     )
-    return Case(case_id, problem, kind, strategy, status, facts, read_time(row, copy_gbps))
+    chosen = str(row.get("chosen") or strategy) if strategy == "auto" else strategy
+    return Case(case_id, problem, kind, strategy, chosen, status, facts, read_time(row, copy_gbps))
 
 
 def machine_name(environment: dict[str, Any]) -> str:

@@ -23,6 +23,10 @@ def count(value: int) -> str:
     return f"2^{value.bit_length() - 1}" if value >= 2**14 and value.bit_count() == 1 else str(value)
 
 
+def figure(value: float, digits: int = 3) -> str:
+    return f"{float(f'{value:.{digits}g}'):g}"
+
+
 def factor(labels: list[str]) -> tuple[str, list[str]]:
     """What sources such as "mesh(cells=8,order=shuffled)" share, and the rest of each with an option to a line."""
     if not any(label.endswith(")") for label in labels):

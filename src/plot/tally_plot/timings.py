@@ -1,5 +1,6 @@
 """Drawing times: lines against a swept key, or bars."""
 
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -9,16 +10,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from tally_plot import text
-from tally_plot.layout import grid
+from tally_plot.layout import add_legend, machine_grid
 from tally_plot.panels import Panel, are_counts, fact_of, fact_text
-from tally_plot.results import Case, Machine
+from tally_plot.results import Case, Machine, Time
 
 Style = dict[str, Any]
 
 COLOURS = ["#07b", "#e90", "#0a7", "#c7a", "#5be", "#854", "#84c", "#993", "#d50", "#4cb", "#825", "#888"]
 MARKERS = "s^Dv<>P"
 AUTO: Style = {"color": "black", "marker": "o", "linewidth": 2.4, "zorder": 3}
-FLOOR: Style = {"color": "0.45", "linestyle": "--", "linewidth": 1.2, "label": "memory-bandwidth floor"}
+FLOOR: Style = {"color": "0.45", "linestyle": "--", "linewidth": 1.2, "label": "memory limit"}
 MARK: Style = {"linestyle": "none", "markersize": 12, "markerfacecolor": "none", "markeredgewidth": 1.6, "zorder": 4}
 MARKS: dict[str, Style] = {
     "fail": {"marker": "x", "color": "red", "markeredgewidth": 2.6},
@@ -26,6 +27,7 @@ MARKS: dict[str, Style] = {
     "racy": {"marker": "s", "color": "red"},
 }
 BAR_LABEL: Style = {"textcoords": "offset points", "va": "center", "bbox": {"color": "white", "pad": 1}}
+SHARE = "speed (% of the memory limit)"
 MOST_TICKS = 9
 WIDEST_LINEAR_RANGE = 30  # beyond this ratio the shortest bars would vanish
 
@@ -85,7 +87,7 @@ def draw_lines(axes: Axes, panel: Panel, key: str, cases: list[Case], styles: di
     axes.grid(alpha=0.25)
 
 
-def draw_bars(axes: Axes, cases: list[Case], styles: dict[str, Style]) -> None:
+def draw_bars(axes: Axes, cases: list[Case], styles: dict[str, Style], *, shares: bool) -> None:
     for row, case in enumerate(cases):
         remark = "" if case.status == "pass" else text.printable(case.status)
         colour = "red" if case.status in MARKS else "0.2"
@@ -94,15 +96,17 @@ def draw_bars(axes: Axes, cases: list[Case], styles: dict[str, Style]) -> None:
             continue
         hatch = "///" if remark else None
         axes.barh(row, case.time.median, 0.7, color=styles[case.strategy]["color"], hatch=hatch, edgecolor="white")
-        label = f"{float(f'{case.time.median:.3g}'):g} {remark}"
-        axes.annotate(label.strip(), (case.time.median, row), (4, 0), color=colour, **BAR_LABEL)
+        label = text.figure(case.time.median) + ("%" if shares else "")
+        if not shares and case.time.share:
+            label += f" ({text.figure(case.time.share, 2)}%)"
+        axes.annotate(f"{label} {remark}".strip(), (case.time.median, row), (4, 0), color=colour, **BAR_LABEL)
     if floors := [case.time.floor for case in cases if case.time and case.time.floor]:
         axes.axvline(min(floors), **FLOOR)
     axes.set_yticks(range(len(cases)), [text.printable(case.strategy)[:40] for case in cases])
-    axes.set(xlabel="time (ms)", ylim=(len(cases) - 0.4, -0.6))
+    axes.set(xlabel="time (ms), and speed in % of the memory limit", ylim=(len(cases) - 0.4, -0.6))
 
 
-def scale_alike(row: list[Axes], cases: list[Case], bars: bool) -> None:
+def scale_alike(row: list[Axes], cases: list[Case], *, bars: bool) -> None:
     """One scale of time for all machines, so that their panels can be compared."""
     times = [t for case in cases if case.time for t in (case.time.median, case.time.floor) if t]
     if not times:
@@ -113,49 +117,43 @@ def scale_alike(row: list[Axes], cases: list[Case], bars: bool) -> None:
             axes.set(yscale="log", ylim=(low / 1.6, high * 1.6))
             label_log_axis(axes.yaxis, times)
         elif high > WIDEST_LINEAR_RANGE * low:
-            axes.set(xscale="log", xlim=(low / 2, high * (2 * high / low) ** 0.4))
+            axes.set(xscale="log", xlim=(low / 2, high * (2 * high / low) ** 0.5))
             label_log_axis(axes.xaxis, [low, high * 10])
         else:
-            axes.set_xlim(0, high * 1.4)
+            axes.set_xlim(0, high * 1.5)
 
 
-def add_legend(figure: Figure, styles: dict[str, Style], columns: int) -> None:
+def as_share(case: Case) -> Case:
+    """The case with percent of the memory limit in place of its times."""
+    time = case.time
+    if not time or not time.floor:
+        return replace(case, time=None)
+    median, low, high = (100 * time.floor / ms for ms in (time.median, time.high, time.low or time.median))
+    return replace(case, time=Time(median, low, high, 100))
+
+
+def scale_shares(row: list[Axes], cases: list[Case], *, bars: bool) -> None:
+    top = 1.15 * max([100, *(case.time.median for case in cases if case.time)])
+    for axes in row:
+        axes.set(**{"xlim": (0, top), "xlabel": SHARE} if bars else {"ylim": (0, top), "ylabel": SHARE})
+
+
+def draw_timings(machines: list[Machine], panels: list[Panel], *, shares: bool) -> Figure:
+    figure, rows, columns = machine_grid(machines, panels)
+    styles = strategy_styles(machines)
+    for panel, row in zip(panels, rows, strict=True):
+        drawn: list[Case] = []
+        for axes, timed in row:
+            cases = list(map(as_share, timed)) if shares else timed
+            if panel.key:
+                draw_lines(axes, panel, panel.key, cases, styles)
+            else:
+                draw_bars(axes, cases, styles, shares=shares)
+            drawn += cases
+        (scale_shares if shares else scale_alike)([axes for axes, _ in row], drawn, bars=panel.key is None)
     handles: dict[str, Artist] = {}
     for axes in figure.axes:
         found, labels = axes.get_legend_handles_labels()
         handles.update(zip(labels, found, strict=True))
-    order = sorted(handles, key=lambda label: label not in styles)
-    if order:
-        legend = figure.legend(
-            [handles[label] for label in order], order, loc="lower center", ncols=3 * columns, frameon=False
-        )
-        height = legend.get_window_extent().height / figure.dpi + 0.15
-        figure.set_figheight(figure.get_figheight() + height)
-        share = height / figure.get_figheight()
-        figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-
-
-def draw_timings(machines: list[Machine], panels: list[Panel]) -> Figure:
-    """One machine's panels fill rows. Several machines get a column each."""
-    several = len(machines) > 1
-    figure, cells, columns = grid(len(panels) * len(machines), len(machines) if several else None)
-    styles = strategy_styles(machines)
-    for number, panel in enumerate(panels):
-        row = cells[number * len(machines) :][: len(machines)]
-        drawn: list[Case] = []
-        for axes, machine in zip(row, machines, strict=True):
-            cases = [case for case in machine.cases if case.case_id in panel.case_ids]
-            axes.set_title(text.title(machine.name if several else "", panel.name, panel.details))
-            if not cases:
-                axes.text(0.5, 0.5, "not run", ha="center", transform=axes.transAxes)
-                axes.set_axis_off()
-            elif panel.key:
-                draw_lines(axes, panel, panel.key, cases, styles)
-            else:
-                draw_bars(axes, cases, styles)
-            drawn += cases
-        scale_alike(row, drawn, bars=panel.key is None)
-    if not several:
-        figure.suptitle(text.printable(machines[0].name), fontsize="large")
-    add_legend(figure, styles, columns)
+    add_legend(figure, dict(sorted(handles.items(), key=lambda item: item[0] not in styles)), columns)
     return figure
