@@ -36,7 +36,7 @@ set_target_properties(tally_driver PROPERTIES OUTPUT_NAME tally)
 target_link_libraries(tally_driver PRIVATE tally_run CLI11::CLI11)
 
 # Headers take most of the time to compile these small files, and only data/ has loops that matter.
-file(GLOB data_sources CONFIGURE_DEPENDS data/*.cpp)
+file(GLOB data_sources CONFIGURE_DEPENDS data/*.cpp common/types.cpp)
 set_source_files_properties(${front_sources} PROPERTIES UNITY_GROUP text)
 set_source_files_properties(${data_sources} PROPERTIES UNITY_GROUP data)
 set_target_properties(tally_front PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

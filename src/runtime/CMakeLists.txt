@@ -43,6 +43,8 @@ else()
   add_unit(sort_table std::uint64_t std::uint32_t)
 endif()
 
+target_sources(tally_runtime PRIVATE any_sums.cpp)
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT Kokkos_ENABLE_CUDA)
   # The same speed as -O3 in these kernels, in half the time to compile.
   set(flags -O2 -fvect-cost-model=dynamic -fpeel-loops)

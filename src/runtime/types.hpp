@@ -12,8 +12,8 @@ namespace tally::runtime {
 using Size = std::int64_t;
 
 enum class Kind { reduce, grid, scatter, segment, gather, sort };
-enum class Type { f32, f64, i32, i64, u32, u64 };
-enum class Operation { sum, min, max };
+enum class Type { f32, f64, i32, i64, u32, u64, f16, bf16, c64, c128, i8, i16, u8, u16 };
+enum class Operation { sum, min, max, mean, product, count, argmin, argmax };
 
 /// A grid's built-in integrands. With theta = pi i / (dims[0] - 1) and phi = pi + pi j / (dims[1] - 1):
 enum class Function {
@@ -25,14 +25,16 @@ enum class Function {
 };
 
 inline constexpr std::array<std::string_view, 6> kind_names{"reduce", "grid", "scatter", "segment", "gather", "sort"};
-inline constexpr std::array<std::string_view, 6> type_names{"f32", "f64", "i32", "i64", "u32", "u64"};
-inline constexpr std::array<std::string_view, 3> operation_names{"sum", "min", "max"};
+inline constexpr std::array<std::string_view, 14> type_names{"f32",  "f64", "i32",  "i64", "u32", "u64", "f16",
+                                                             "bf16", "c64", "c128", "i8",  "i16", "u8",  "u16"};
+inline constexpr std::array<std::string_view, 8> operation_names{"sum",     "min",   "max",    "mean",
+                                                                 "product", "count", "argmin", "argmax"};
 
 inline std::string_view name_of(Kind kind) { return kind_names[static_cast<std::size_t>(kind)]; }
 inline std::string_view name_of(Type type) { return type_names[static_cast<std::size_t>(type)]; }
 inline std::string_view name_of(Operation op) { return operation_names[static_cast<std::size_t>(op)]; }
 
-/// Calls visitor(T{}) with the C++ type that `type` names.
+/// Calls visitor(T{}) with the C++ type that `type` names, which must be a real one of 32 or 64 bits.
 template <class Visitor>
 decltype(auto) with_type(Type type, const Visitor& visitor) {
   switch (type) {
@@ -46,21 +48,37 @@ decltype(auto) with_type(Type type, const Visitor& visitor) {
       return visitor(std::int64_t{});
     case Type::u32:
       return visitor(std::uint32_t{});
-    default:
+    case Type::u64:
       return visitor(std::uint64_t{});
+    default:
+      throw std::invalid_argument("tally: this takes only real types of 32 or 64 bits");
   }
 }
 
-inline Size bytes_of(Type type) {
-  return with_type(type, [](auto value) { return Size{sizeof value}; });
+constexpr Size bytes_of(Type type) {
+  constexpr std::array<Size, type_names.size()> bytes{4, 8, 4, 8, 4, 8, 2, 2, 8, 16, 1, 2, 1, 2};
+  return bytes[static_cast<std::size_t>(type)];
 }
-inline bool is_floating(Type type) { return type == Type::f32 || type == Type::f64; }
+constexpr bool is_complex(Type type) { return type == Type::c64 || type == Type::c128; }
+constexpr bool is_half(Type type) { return type == Type::f16 || type == Type::bf16; }
+constexpr bool is_floating(Type type) {
+  return type == Type::f32 || type == Type::f64 || is_half(type) || is_complex(type);
+}
+constexpr bool is_unsigned(Type type) {
+  return type == Type::u8 || type == Type::u16 || type == Type::u32 || type == Type::u64;
+}
+/// The type of a complex number's two parts. A real type is its own.
+constexpr Type part_of(Type type) { return type == Type::c64 ? Type::f32 : type == Type::c128 ? Type::f64 : type; }
+constexpr bool is_arg(Operation op) { return op == Operation::argmin || op == Operation::argmax; }
 
-/// Calls visitor(T{}) with one of the types that the summing families take, which are the signed ones.
+/// Whether every strategy of the summing families is compiled for this type.
+constexpr bool is_summable(Type type) { return type <= Type::i64; }
+
+/// Calls visitor(T{}) with one of those types.
 template <class Visitor>
 auto with_summable(Type type, const Visitor& visitor) {
+  if (!is_summable(type)) throw std::invalid_argument("tally: this takes only f32, f64, i32 and i64");
   if (is_floating(type)) return type == Type::f32 ? visitor(float{}) : visitor(double{});
-  if (type != Type::i32 && type != Type::i64) throw std::invalid_argument("tally: unsigned types can only be sorted");
   return type == Type::i32 ? visitor(std::int32_t{}) : visitor(std::int64_t{});
 }
 

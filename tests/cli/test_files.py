@@ -160,7 +160,7 @@ def test_a_sum_that_wraps_gets_a_warning(tally):
         return " ".join(tally.run(f"{{samples: 1, {keys}}}")[0]["warnings"])
 
     np.save("a.npy", np.array([2_000_000_000] * 2, np.int32))
-    assert "'type: i64'" in warnings("kind: reduce, values: {file: a.npy}")
+    assert "'output_type: i64'" in warnings("kind: reduce, values: {file: a.npy}")
     assert "wrapped around" in tally("run", "deck.yaml", "--quiet").stderr
     assert warnings("kind: reduce, values: {file: a.npy}, type: i64") == ""
     for name, top in ("i32", 2**31 - 1), ("i64", 2**63 - 1):

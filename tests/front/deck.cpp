@@ -79,7 +79,7 @@ TEST(Deck, FaultsAreNamedWithTheirLine) {
                       {"kind: reduce\nsize: -1", "deck.yaml:2", "not '-1'"},
                       {"kind: reduce\nsize: []", "deck.yaml:2", "empty list"},
                       {"kind: reduce\nbins: 3", "deck.yaml:2", "does not apply to kind reduce"},
-                      {"kind: reduce\ntype: u32", "deck.yaml:2", "cannot be 'u32'"},
+                      {"kind: reduce\ntype: u64", "deck.yaml:2", "cannot be 'u64'"},
                       {"kind: reduce\nvalues: [1, 2]", "deck.yaml:2", "{list: [3, 1, 2]}"},
                       {"kind: reduce\nvalues: data.csv", "deck.yaml:2", "{file: data.csv}"},
                       {"kind: reduce\nvalues: {file: a.csv, colum: 1}", "deck.yaml:2", "did you mean 'column'?"},

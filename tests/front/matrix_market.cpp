@@ -34,7 +34,7 @@ TEST(MatrixMarket, UntidyFilesReadLikeCleanOnes) {
 TEST(MatrixMarket, FaultsAreNamedWithTheirLine) {
   expect_refusals(entries_of,
                   {
-                      {"coordinate complex general\n1 1 1\n1 1 1 1\n", "m.mtx:1", "complex"},
+                      {"coordinate complex hermitian\n1 1 1\n1 1 1 1\n", "m.mtx:3", "real numbers on its diagonal"},
                       {"coordinate real generl\n", "m.mtx:1", "did you mean 'general'?"},
                       {"coordinate real general\n2 2 1\n0 1 1\n", "m.mtx:3", "row 0 is outside 1 to 2"},
                       {"coordinate real general\n2 2 1\n1 3 1\n", "m.mtx:3", "column 3 is outside 1 to 2"},

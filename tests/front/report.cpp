@@ -1,6 +1,7 @@
 #include <random>
 
 #include "app/report/advice.hpp"
+#include "app/report/calls.hpp"
 #include "app/report/compare.hpp"
 #include "app/report/formats.hpp"
 #include "app/report/table.hpp"
@@ -94,6 +95,16 @@ TEST(Advice, SpellsEachKindsCall) {
   };
   for (const auto& [keys, call] : calls)
     EXPECT_THAT(advice(inputs_of(keys), contest(), 0), HasSubstr(call + "tally::Auto{});"));
+}
+
+TEST(Advice, SpellsThePythonCall) {
+  EXPECT_THAT(advice(inputs_of("kind: scatter, bins: 4"), contest(), 0),
+              AllOf(HasSubstr("Python: plan = tally.Plan(index, bins); plan.scatter(values)\n"),
+                    HasSubstr("Python: tally.scatter(values, index, bins, exact=True)\n")));
+  const auto call = [](const std::string& keys) { return python_call(inputs_of(keys), small_catalog()[0]); };
+  EXPECT_EQ(call("kind: grid, dims: [2, 3, 4], keep: [1], op: max"),
+            "tally.reduce(values, axis=(0, 2,), op=\"max\")  # runs auto");
+  EXPECT_EQ(call("kind: grid, dims: [2], function: one"), "");
 }
 
 TEST(Advice, SpellsAPlanOfEdgesWithItsOperation) {

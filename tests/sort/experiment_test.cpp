@@ -65,7 +65,7 @@ class Descending final : public app::Column {
   Descending(Size size, double last) : size_(size), last_(last) {}
   [[nodiscard]] Size size() const override { return size_; }
   void fill(Size first, app::Span out) const override {
-    for (double& key : std::get<std::span<double>>(out)) key = ++first == size_ ? last_ : size_ - first;
+    for (double& key : out.as<double>()) key = ++first == size_ ? last_ : size_ - first;
   }
 
  private:

@@ -97,6 +97,17 @@ bool take_real(const char*& at, const char* end, Float& value) {
 template bool take_real(const char*&, const char*, float&);
 template bool take_real(const char*&, const char*, double&);
 
+std::array<std::string_view, 2> complex_parts(std::string_view text) {
+  std::string_view bare = text.starts_with('(') && text.ends_with(')') ? text.substr(1, text.size() - 2) : text;
+  if (!bare.ends_with('j') && !bare.ends_with('i')) return {text, "0"};
+  bare.remove_suffix(1);
+  for (std::size_t sign = 1; sign < bare.size(); ++sign) {
+    if ((bare[sign] == '+' || bare[sign] == '-') && bare[sign - 1] != 'e' && bare[sign - 1] != 'E')
+      return {bare.substr(0, sign), bare.substr(sign)};
+  }
+  return {"0", bare};
+}
+
 std::optional<Size> parse_count(std::string_view text) {
   const std::string digits = replace_all(std::string(text), "_", "");
   const Names parts = split(digits, '^');
@@ -140,10 +151,9 @@ std::string why_not_a_number(std::string_view text, Type type) {
     const bool fraction = !is_floating(type) && !whole_digits(plain);
     return fraction ? "is not a whole number" : "is outside the range of " + std::string(name_of(type));
   }
-  const std::string_view bare = text.substr(0, text.find_last_not_of(')') + 1);
-  if (bare.size() > 1 && (bare.back() == 'j' || bare.back() == 'i') && is_digit(bare[bare.size() - 2])) {
-    return "is a complex number; tally reads real ones";
-  }
+  const auto [real, imaginary] = complex_parts(text);
+  if (parse_number<double>(real) && parse_number<double>(imaginary))
+    return "is a complex number; as a value, it needs 'type: c128'";
   return "is not a number";
 }
 

@@ -32,6 +32,9 @@ bool take_real(const char*& at, const char* end, Float& value);
 template <class Float>
 bool is_altered(std::string_view text, Float value);
 
+/// The real and imaginary parts of "1+2j", "(1+2j)", "1+2i" or "2j". Any other text is the real part, beside "0".
+std::array<std::string_view, 2> complex_parts(std::string_view text);
+
 /// "1000000", "1e6", "1_000_000" or "2^20".
 std::optional<Size> parse_count(std::string_view text);
 

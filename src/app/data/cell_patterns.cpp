@@ -150,7 +150,8 @@ ColumnPtr particle_indices(const Particles& particles) {
 }
 
 ColumnPtr particle_values(const Particles& particles, Type type, int components) {
-  return with_type(type, [&]<class T>(T) {
+  components *= parts_of(type);
+  const auto as = [&]<class T>(T) {
     return column_of_slices<T>(particles.charges->size() * corners, [=](Size first, std::span<T> out) {
       const Size width = corners * components, end = end_item(first, out.size(), width);
       ItemReader<float> positions(*particles.positions, 3, end);
@@ -158,7 +159,8 @@ ColumnPtr particle_values(const Particles& particles, Type type, int components)
       fill_items(first, out, width,
                  [&](Size item, T* terms) { write_terms(positions(item), charges(item), components, terms); });
     });
-  });
+  };
+  return converted(!is_floating(type) ? as(Size{}) : part_of(type) == Type::f64 ? as(double{}) : as(float{}), type);
 }
 
 }  // namespace tally::app

@@ -39,7 +39,8 @@ bool is_spreadsheet_error(std::string_view cell) {
 CellKind kind_of(std::string_view cell) {
   static const Names stand_ins{"na", "n/a", "n.a.", "<na>", "nat", "null", "none", "missing", "\\n"};
   if (cell.empty()) return CellKind::empty;
-  if (parses(cell) || parse_truth(cell)) return CellKind::number;
+  const auto [real, imaginary] = complex_parts(cell);
+  if ((parses(real) && parses(imaginary)) || parse_truth(cell)) return CellKind::number;
   if (contains(stand_ins, lowercase(cell)) || is_spreadsheet_error(cell) ||
       cell.find_first_not_of("-.?*") == std::string_view::npos ||
       (cell.size() > 2 && cell.find_first_not_of('#') == std::string_view::npos)) {

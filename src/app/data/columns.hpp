@@ -11,12 +11,19 @@ namespace tally::app {
 /// A buffer of this many elements stays in the first-level cache.
 inline constexpr Size buffer_length = 1024;
 
-template <class T>
-using SliceWriter = std::function<void(Size first, std::span<T> out)>;
+using SliceWriter = std::function<void(Size first, Span out)>;
 
-/// A column of T. Asked for another type, it converts.
-template <class T>
-ColumnPtr column_of_slices(Size size, SliceWriter<T> write);
+/// A column of a real type. Asked for another, it converts.
+ColumnPtr column_of_type(Type type, Size size, SliceWriter write);
+/// The column's numbers, rounded or wrapped to the type or to its parts.
+ColumnPtr converted(const ColumnPtr& column, Type type);
+/// The same, with an imaginary part of 0 after each where the type is complex.
+ColumnPtr as_values(const ColumnPtr& reals, Type type);
+
+template <class T, class Write>
+ColumnPtr column_of_slices(Size size, Write write) {
+  return column_of_type(type_of<T>, size, [write](Size first, Span out) { write(first, out.as<T>()); });
+}
 
 template <class T, class Element>
 ColumnPtr column_of(Size size, Element element) {

@@ -53,6 +53,7 @@ class TableReader {
   template <class T>
   Stored numbers(Type type) {
     Stored stored;
+    stored.complex = is_complex(type);
     auto& numbers = stored.numbers.emplace<std::vector<T>>();
     CellParser parser(content_, layout_.dialect.delimiter, options_.decimal);
     const auto take = [&](const Part<T>& part) {
@@ -122,7 +123,7 @@ class TableReader {
     for (const std::size_t column : layout_.columns) slots[column].wanted = true;
     RowReader row(content_, piece, layout_.dialect);
     for (;;) {
-      if (take_plain_row(row.rest(), delimiter, part.parser, slots)) {
+      if (!is_complex(type) && take_plain_row(row.rest(), delimiter, part.parser, slots)) {
         for (const std::size_t column : layout_.columns) part.numbers.push_back(slots[column].number);
         continue;
       }
@@ -130,11 +131,14 @@ class TableReader {
       check_width(row);
       for (const std::size_t column : layout_.columns) {
         const std::string_view cell = row.cells()[column];
-        const auto number = part.parser.template parse<T>(cell);
-        if (!number)
-          refuse(row, fmt::format("the cell {} in column {} {}", quote(cell), column,
-                                  why_not_a_number(part.parser.respelt(), type)));
-        part.numbers.push_back(*number);
+        const auto texts = is_complex(type) ? complex_parts(cell) : std::array{cell, cell};
+        for (const std::string_view text : std::span(texts).first(parts_of(type))) {
+          const auto number = part.parser.template parse<T>(text);
+          if (!number)
+            refuse(row, fmt::format("the cell {} in column {} {}", quote(cell), column,
+                                    why_not_a_number(part.parser.respelt(), type)));
+          part.numbers.push_back(*number);
+        }
       }
     }
     part.skipped = row.skipped();

@@ -19,7 +19,7 @@ std::uint64_t hash_stored(const Stored& stored) {
   if (stored.labels) {
     for (const std::string& label : stored.labels->texts) hash = hash_array(label, hash);
   }
-  return std::visit([&](const auto& numbers) { return hash_array(numbers, hash); }, stored.numbers);
+  return hash_array(stored.span().bytes(), hash);
 }
 
 }  // namespace

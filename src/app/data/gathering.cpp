@@ -39,7 +39,8 @@ void write_gathered(const Gathering& gathering, Size width, Size first, std::spa
 
 EdgeSource::EdgeSource(const Problem& problem, Type type, FileCache& files) : problem_(problem) {
   if (problem.sources->pattern.empty()) sources_ = files.numbers(*problem.sources, Type::i64, false);
-  if (problem.weights && problem.weights->pattern.empty()) weights_ = files.numbers(*problem.weights, type, true);
+  if (problem.weights && problem.weights->pattern.empty())
+    weights_ = files.numbers(*problem.weights, part_of(type), true);
 }
 
 std::optional<Size> EdgeSource::length(std::optional<Size> of_indices) const {
@@ -94,18 +95,20 @@ Gathering EdgeSource::open(const Inputs& inputs, std::optional<Size> stored_rows
   if (problem_.weights) {
     Inputs scalars = inputs;
     scalars.components = 1;
+    scalars.type = part_of(inputs.type);
     gathering.weights =
-        weights_ ? stored_column(weights_, inputs.type) : value_pattern(*problem_.weights, scalars, inputs.size, seed);
+        weights_ ? stored_column(weights_, scalars.type) : value_pattern(*problem_.weights, scalars, inputs.size, seed);
   }
   return gathering;
 }
 
-ColumnPtr gathered_values(const Gathering& gathering, Type type, int components) {
-  return with_summable(type, [&]<class T>(T) {
-    return column_of_slices<T>(gathering.sources->size() * components, [=](Size first, std::span<T> out) {
-      write_gathered(gathering, components, first, out);
-    });
-  });
+ColumnPtr gathered_values(const Inputs& inputs) {
+  const auto as = [gathering = *inputs.gathering, width = inputs.row_numbers()]<class T>(T) {
+    return column_of_slices<T>(gathering.sources->size() * width,
+                               [=](Size first, std::span<T> out) { write_gathered(gathering, width, first, out); });
+  };
+  // A double holds the product of two narrower numbers exactly, so this rounds it once.
+  return converted(is_floating(inputs.type) ? as(double{}) : as(Size{}), inputs.term_type());
 }
 
 }  // namespace tally::app

@@ -26,7 +26,8 @@ class EdgeSource {
   StoredPtr sources_, weights_;  ///< where they are not generated
 };
 
-/// The rows that a Gathering stands for, one after another. A product is rounded to `type`, or wraps.
-ColumnPtr gathered_values(const Gathering& gathering, Type type, int components);
+/// The rows that the inputs' Gathering stands for, one after another. A product is rounded to the terms' type, or
+/// wraps.
+ColumnPtr gathered_values(const Inputs& inputs);
 
 }  // namespace tally::app

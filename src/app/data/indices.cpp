@@ -172,7 +172,7 @@ IndexSource::Strays IndexSource::find_spatter_strays(const Inputs& inputs) const
 
 void IndexSource::check_range(Inputs& inputs, const Strays& strays) const {
   if (strays.count == 0) return;
-  if (!problem_.drop) {
+  if (problem_.out_of_range == OutOfRange::error) {
     Size index = 0;
     inputs.indices->fill(strays.first, std::span(&index, 1));
     reject(
@@ -181,6 +181,7 @@ void IndexSource::check_range(Inputs& inputs, const Strays& strays) const {
         index + source_.base, strays.first, inputs.bins, source_.base);
   }
   inputs.dropped = strays.count;
+  inputs.first_dropped = strays.first;
   inputs.indices =
       changed(inputs.indices, [bins = inputs.bins](Size index) { return index < 0 || index >= bins ? -1 : index; });
 }

@@ -2,6 +2,8 @@
 
 namespace tally::app {
 
+Type Inputs::term_type() const { return part_of(gathering && gathering->weights ? running_type(output_type()) : type); }
+
 std::vector<Size> Inputs::output_shape() const {
   if (kind == Kind::sort) return {size};
   std::vector<Size> shape;

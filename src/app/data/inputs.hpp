@@ -11,7 +11,7 @@
 
 namespace tally::app {
 
-/// Numbers of which any slice can be made alone, from any thread.
+/// Real numbers of which any slice can be made alone, from any thread. A complex element is two of them.
 class Column {
  public:
   virtual ~Column() = default;
@@ -49,6 +49,7 @@ struct Gathering {
 struct Inputs {
   Kind kind = Kind::reduce;
   Type type = Type::f64;
+  std::optional<Type> wider_output;  ///< where the output is not of `type`
   Operation op = Operation::sum;
   Size size = 0;  ///< elements, grid points, updates, rows or keys
   int components = 1;
@@ -59,7 +60,9 @@ struct Inputs {
   ColumnPtr indices;  ///< one that is out of range and to be dropped reads as -1
   Type index_type = Type::i32;
   Size bins = 0;
-  Size dropped = 0;
+  bool per_element = false;  ///< each component of a row has an index of its own
+  OutOfRange out_of_range = OutOfRange::error;
+  Size dropped = 0, first_dropped = 0;
   int updates_per_element = 1;         ///< 8 for `mesh` and `particles`
   std::optional<Particles> particles;  ///< set under `fused: true`: the updates are computed on the fly
   std::optional<Gathering> gathering;  ///< set for a gather, and under `sources`: `values` is then what it stands for
@@ -77,6 +80,12 @@ struct Inputs {
   std::vector<std::string> readings;     ///< what was read from each file
   std::vector<std::string> warnings;     ///< of numbers that the type altered
 
+  [[nodiscard]] Type output_type() const { return wider_output.value_or(type); }
+  /// The real type that holds every number of `values`.
+  [[nodiscard]] Type term_type() const;
+  /// The real numbers in a row of the values.
+  [[nodiscard]] int row_numbers() const { return components * parts_of(type); }
+  [[nodiscard]] int row_indices() const { return per_element ? components : 1; }
   /// The output's extents, with a last axis for the components where there are several.
   [[nodiscard]] std::vector<Size> output_shape() const;
 };

@@ -14,9 +14,9 @@ void collect(const DeckNode& node, std::span<const Size> shape, std::vector<cons
 }
 
 template <class T>
-T list_number(const DeckNode& leaf, Type type, Stored& stored) {
+T list_number(const DeckNode& leaf, std::string_view part, Type type, Stored& stored) {
   // YAML spells infinity ".inf" and NaN ".nan".
-  std::string text = replace_all(replace_all(lowercase(leaf.text), ".inf", "inf"), ".nan", "nan");
+  std::string text = replace_all(replace_all(lowercase(part), ".inf", "inf"), ".nan", "nan");
   if (const auto count = parse_count(text); count && *count >= 0 && !parse_number<double>(text))
     text = std::to_string(*count);
   const auto number = parse_number<T>(text);
@@ -45,7 +45,11 @@ Stored read_list(const NodePtr& list, Type type) {
   Stored stored;
   with_parsed_type(type, [&]<class T>(T) {
     auto& numbers = stored.numbers.emplace<std::vector<T>>();
-    for (const DeckNode* leaf : open_list(list, stored)) numbers.push_back(list_number<T>(*leaf, type, stored));
+    stored.complex = is_complex(type);
+    for (const DeckNode* leaf : open_list(list, stored)) {
+      const auto texts = stored.complex ? complex_parts(leaf->text) : std::array<std::string_view, 2>{leaf->text};
+      for (int i = 0; i < stored.parts(); ++i) numbers.push_back(list_number<T>(*leaf, texts[i], type, stored));
+    }
   });
   return stored;
 }

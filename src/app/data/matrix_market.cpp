@@ -11,12 +11,15 @@ namespace {
 const Dialect matrix_dialect{' ', true};
 
 struct MatrixHeader {
-  bool dense = false, pattern = false, integer = false;
+  bool dense = false, pattern = false, integer = false, complex = false, hermitian = false;
   int mirror = 0;  ///< what an entry's mirror image is multiplied by; 0 for general storage
   Size rows = 0, columns = 0, entries = 0;
   Location size_line = {};
 
-  [[nodiscard]] std::size_t width() const { return dense ? 1 : pattern ? 2 : 3; }
+  [[nodiscard]] Size parts() const { return complex ? 2 : 1; }
+  [[nodiscard]] std::size_t width() const { return (dense ? 0 : 2) + (pattern ? 0 : parts()); }
+  /// The same for one part of an entry: 0 is the real and 1 the imaginary.
+  [[nodiscard]] int mirror_of(Size part) const { return hermitian && part == 1 ? -1 : mirror; }
 };
 
 void read_banner(std::string_view line, const Location& where, MatrixHeader& header) {
@@ -27,10 +30,10 @@ void read_banner(std::string_view line, const Location& where, MatrixHeader& hea
   if (words.size() != 5 || !contains({"%%matrixmarket", "%matrixmarket"}, words[0])) {
     reject(where, "expected a first line such as '%%MatrixMarket matrix coordinate real general'");
   }
-  if (words[3] == "complex") reject(where, "the matrix is complex; tally reads real ones");
+
   const std::array<Names, 4> allowed{Names{"matrix"},
                                      {"coordinate", "array"},
-                                     {"real", "double", "integer", "unsigned-integer", "pattern"},
+                                     {"real", "double", "complex", "integer", "unsigned-integer", "pattern"},
                                      {"general", "symmetric", "skew-symmetric", "hermitian"}};
   for (std::size_t i = 0; i < allowed.size(); ++i) {
     if (!contains(allowed[i], words[i + 1])) {
@@ -40,6 +43,8 @@ void read_banner(std::string_view line, const Location& where, MatrixHeader& hea
   header.dense = words[2] == "array";
   header.pattern = words[3] == "pattern";
   header.integer = words[3].ends_with("integer");
+  header.complex = words[3] == "complex";
+  header.hermitian = words[4] == "hermitian";
   header.mirror = words[4] == "general" ? 0 : words[4] == "skew-symmetric" ? -1 : 1;
   if (header.dense && header.pattern) reject(where, "a dense array cannot be a pattern");
 }
@@ -91,13 +96,13 @@ class MatrixReader {
   /// A sparse file's entries come in its order and then their mirror images; a dense file's in C order.
   std::array<Stored, 3> read(std::string_view body, Size memory) {
     const Size room = header_.dense ? header_.rows * header_.columns : header_.entries * (header_.mirror != 0 ? 2 : 1);
-    require_memory(content_.name, room * (2 * sizeof(Index) + sizeof(T)), memory);
+    require_memory(content_.name, room * (2 * sizeof(Index) + header_.parts() * sizeof(T)), memory);
     all_.reserve(room);
     parse_in_pieces(
         body, [this](std::string_view piece) { return parse(piece); }, [this](const Entries& part) { append(part); });
-    if (std::ssize(all_.values) < header_.entries) {
+    if (std::ssize(all_.values) < header_.entries * header_.parts()) {
       reject(header_.size_line, "{} entries are declared, but the file ends after {}", header_.entries,
-             all_.values.size());
+             all_.values.size() / header_.parts());
     }
     if (header_.dense) {
       expand_dense();
@@ -115,7 +120,7 @@ class MatrixReader {
  private:
   struct Entry {
     Size row = 1, column = 1;  ///< from 1
-    T value = 1;
+    std::array<T, 2> value = {1};
   };
   struct Entries {
     std::vector<Index> rows, columns;
@@ -145,18 +150,19 @@ class MatrixReader {
     const auto take_index = [&](Size& index, Size extent) {
       return take_digits(at, end, index) && index >= 1 && index <= extent;
     };
-    const auto take_value = [&] {
+    const auto take_value = [&](T& value) {
       if constexpr (std::is_integral_v<T>) {
-        return take_digits(at, end, entry.value);
+        return take_digits(at, end, value);
       } else {
-        return take_real(at, end, entry.value);
+        return take_real(at, end, value);
       }
     };
     take_blanks();
     if (!header_.dense &&
         !(take_index(entry.row, header_.rows) && take_blanks() && take_index(entry.column, header_.columns)))
       return false;
-    if (!header_.pattern && !((header_.dense || take_blanks()) && take_value())) return false;
+    if (!header_.pattern && !((header_.dense || take_blanks()) && take_value(entry.value[0]))) return false;
+    if (header_.complex && !(take_blanks() && take_value(entry.value[1]))) return false;
     take_blanks();
     return take_line_end(at, text);
   }
@@ -168,18 +174,21 @@ class MatrixReader {
     Entry entry;
     if (!header_.dense)
       entry = {whole_number(row, 0, "row", 1, header_.rows), whole_number(row, 1, "column", 1, header_.columns)};
-    if (header_.pattern) return entry;
-    const std::string_view text = row.cells().back();
+    for (Size i = 0; i < header_.parts() && !header_.pattern; ++i)
+      entry.value[i] = value_of(row, row.cells()[header_.width() - header_.parts() + i], part);
+    return entry;
+  }
+
+  T value_of(const RowReader& row, std::string_view text, Entries& part) const {
     const auto value = parse_number<T>(text);
-    constexpr Type type = std::is_integral_v<T> ? Type::i64 : sizeof(T) == 4 ? Type::f32 : Type::f64;
-    if (!value) reject(row.where(), "the value {} {}", quote(text), why_not_a_number(text, type));
+
+    if (!value) reject(row.where(), "the value {} {}", quote(text), why_not_a_number(text, type_of<T>));
     if constexpr (std::is_floating_point_v<T>) {
       if (part.altered.empty() && is_altered(text, *value)) part.altered = text;
     } else if (header_.mirror < 0 && *value == INT64_MIN) {
       reject(row.where(), "the mirror image of {} is outside the range of i64", text);
     }
-    entry.value = *value;
-    return entry;
+    return *value;
   }
 
   [[nodiscard]] Entries parse(std::string_view piece) const {
@@ -192,12 +201,13 @@ class MatrixReader {
         entry = entry_of(row, part);
       }
       if (!header_.dense) part.add_place(entry.row - 1, entry.column - 1);
-      part.values.push_back(entry.value);
+      part.values.push_back(entry.value[0]);
+      if (header_.complex) part.values.push_back(entry.value[1]);
     }
   }
 
   void append(const Entries& part) {
-    if (std::ssize(all_.values) + std::ssize(part.values) > header_.entries) {
+    if (std::ssize(all_.values) + std::ssize(part.values) > header_.entries * header_.parts()) {
       reject(locate_(header_.entries), "there are more entries than the {} declared", header_.entries);
     }
     all_.rows.insert(all_.rows.end(), part.rows.begin(), part.rows.end());
@@ -213,28 +223,33 @@ class MatrixReader {
       above |= i < j;
       below |= i > j;
       if (above && below) reject(locate_(k), "a symmetric file stores one triangle, but this has entries in both");
-      if (i != j) {
-        all_.add_place(j, i);
-        all_.values.push_back(mirrored(all_.values[k], header_.mirror));
-      } else if (header_.mirror < 0 && all_.values[k] != 0) {
-        reject(locate_(k), "a skew-symmetric matrix has zeros on its diagonal");
+      if (i != j) all_.add_place(j, i);
+      for (Size part = 0; part < header_.parts(); ++part) {
+        const T value = all_.values[k * header_.parts() + part];
+        if (i != j) {
+          all_.values.push_back(mirrored(value, header_.mirror_of(part)));
+        } else if (header_.mirror_of(part) < 0 && value != 0) {
+          reject(locate_(k), "a {} on its diagonal",
+                 header_.hermitian ? "Hermitian matrix has real numbers" : "skew-symmetric matrix has zeros");
+        }
       }
     }
   }
 
   /// The file goes down the columns.
   void expand_dense() {
-    const Size rows = header_.rows, columns = header_.columns;
-    std::vector<T> values(rows * columns);
+    const Size rows = header_.rows, columns = header_.columns, parts = header_.parts();
+    std::vector<T> values(rows * columns * parts);
     for (Size i = 0; i < rows && columns > 0; ++i) {
       for (Size j = 0; j < columns; ++j) all_.add_place(i, j);
     }
     const auto top = [&](Size j) { return header_.mirror == 0 ? 0 : j + (header_.mirror < 0); };
-    Size j = 0, i = top(0);
+    Size j = 0, i = top(0), part = 0;
     for (const T value : all_.values) {
-      if (header_.mirror != 0) values[j * columns + i] = mirrored(value, header_.mirror);
-      values[i * columns + j] = value;
-      if (++i == rows) i = top(++j);
+      if (header_.mirror != 0) values[(j * columns + i) * parts + part] = mirrored(value, header_.mirror_of(part));
+      values[(i * columns + j) * parts + part] = value;
+      part = (part + 1) % parts;
+      if (part == 0 && ++i == rows) i = top(++j);
     }
     all_.values = std::move(values);
   }
@@ -267,9 +282,13 @@ std::array<Stored, 3> read_matrix_market(const Content& content, Type type, Size
     const auto as = [&]<class T>(T) {
       return MatrixReader<Index, T>(content, header, locate).read(row.rest(), memory);
     };
-    return header.integer || !is_floating(type) ? as(Size{}) : type == Type::f32 ? as(float{}) : as(double{});
+    return header.integer || !(is_floating(type) || header.complex) ? as(Size{})
+           : part_of(type) == Type::f32                             ? as(float{})
+                                                                    : as(double{});
   };
   auto parts = std::max(header.rows, header.columns) <= INT32_MAX ? read(std::int32_t{}) : read(Size{});
+  parts[2].complex = header.complex;
+  if (header.complex) parts[2].own_type = Type::c128;
   parts[0].extent = header.rows;
   parts[1].extent = header.columns;
   for (Stored& part : parts) {

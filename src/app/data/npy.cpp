@@ -7,6 +7,7 @@
 #include "app/common/numbers.hpp"
 #include "app/data/labels.hpp"
 #include "app/data/readers.hpp"
+#include "app/data/writers.hpp"
 
 namespace tally::app {
 namespace {
@@ -77,16 +78,6 @@ NpyArray parse_header(const Content& content) {
   return array;
 }
 
-struct Half {
-  std::uint16_t bits;
-  explicit operator float() const {
-    const int exponent = bits >> 10 & 31, mantissa = bits & 1023;
-    float size = std::ldexp(static_cast<float>(exponent > 0 ? mantissa + 1024 : mantissa), std::max(exponent, 1) - 25);
-    if (exponent == 31) size = mantissa == 0 ? INFINITY : NAN;
-    return bits >> 15 ? -size : size;
-  }
-};
-
 /// Steps through an array in C order, giving each element's place in the file.
 class FileOrder {
  public:
@@ -137,34 +128,48 @@ Stored described(const NpyArray& array) {
   return stored;
 }
 
-template <class T>
-void check_narrowing(long double value, const Location& where, Stored& stored) {
-  bool fits = std::trunc(value) == value && value >= -0x1p63L && value < 0x1p63L;
-  if constexpr (std::is_floating_point_v<T>) {
-    fits = std::isinf(static_cast<T>(value)) == std::isinf(value);
-    if (static_cast<T>(value) == 0 && value != 0 && stored.altered.empty())
-      stored.altered = fmt::format("{}: {:g}", where.file, value);
-  }
-  if (!fits)
-    reject(where, "{:g} is outside the range of {}", value, name_of(static_cast<Type>(stored.numbers.index())));
+/// The array's real numbers, in C order and in this machine's byte order.
+void copy_numbers(const NpyArray& array, Size width, int parts, std::byte* to) {
+  const auto* from = reinterpret_cast<const std::byte*>(array.data.data());
+  const Size bytes = std::ssize(array.data), step = array.fortran_order ? width * parts : bytes;
+  FileOrder order(array);
+  for (Size done = 0; done < bytes; done += step) std::memcpy(to + done, from + order.next() * step, step);
+  for (Size done = 0; done < bytes && array.descr.starts_with('>'); done += width)
+    std::reverse(to + done, to + done + width);
 }
 
-template <class InFile, class InMemory = InFile>
-Stored decode(const NpyArray& array, Size memory) {
+Stored decode(const NpyArray& array, Type in_file, Size memory) {
+  const Type part = part_of(in_file);
+  const Type in_memory = bytes_of(part) >= 4 ? part : is_floating(part) ? Type::f32 : Type::i32;
   Stored stored = described(array);
-  const Size count = checked_count(array, sizeof(InFile), sizeof(InMemory), memory);
-  const bool swap = array.descr.starts_with('>');
-  FileOrder order(array);
-  for (InMemory& number : stored.numbers.emplace<std::vector<InMemory>>(count)) {
-    std::array<char, sizeof(InFile)> raw;
-    std::memcpy(raw.data(), array.data.data() + order.next() * sizeof(InFile), sizeof(InFile));
-    if (swap) std::reverse(raw.begin(), raw.end());
-    InFile value;
-    std::memcpy(&value, raw.data(), sizeof(InFile));
-    if constexpr (std::is_same_v<InFile, long double>) check_narrowing<InMemory>(value, array.where, stored);
-    number = static_cast<InMemory>(value);  // NOLINT(bugprone-signed-char-misuse): an i1 is a number
+  stored.complex = is_complex(in_file);
+  if (in_memory == part) stored.own_type = in_file;
+  const Size count =
+      checked_count(array, bytes_of(in_file), bytes_of(in_memory) * stored.parts(), memory) * stored.parts();
+  with_type(in_memory, [&]<class T>(T) { stored.numbers.emplace<std::vector<T>>(count); });
+  const Buffer narrow(part, in_memory == part ? 0 : count);
+  copy_numbers(array, bytes_of(part), stored.parts(), (in_memory == part ? stored.span() : narrow.span()).data);
+  if (in_memory != part) convert(narrow.span(), stored.span());
+  return stored;
+}
+
+/// Long doubles are rounded straight to T, since no type of tally's holds them.
+template <class T>
+Stored decode_long(const NpyArray& array, bool complex, Size memory) {
+  Stored stored = described(array);
+  stored.complex = complex;
+  if (complex) stored.own_type = Type::c128;
+  const Size width = sizeof(long double) * stored.parts();
+  std::vector<long double> values(checked_count(array, width, 2 * width, memory) * stored.parts());
+  copy_numbers(array, sizeof(long double), stored.parts(), reinterpret_cast<std::byte*>(values.data()));
+  auto& numbers = stored.numbers.emplace<std::vector<T>>();
+  for (const long double value : values) {
+    const bool fits = std::is_integral_v<T> ? std::trunc(value) == value && value >= -0x1p63L && value < 0x1p63L
+                                            : std::isinf(static_cast<T>(value)) == std::isinf(value);
+    if (!fits) reject(array.where, "{:g} is outside the range of {}", value, name_of(type_of<T>));
+    if (numbers.emplace_back(static_cast<T>(value)) == 0 && value != 0 && stored.altered.empty())
+      stored.altered = fmt::format("{}: {:g}", array.where.file, value);
   }
-  if (std::is_same_v<InFile, InMemory>) stored.own_type = static_cast<Type>(stored.numbers.index());
   return stored;
 }
 
@@ -206,23 +211,20 @@ Stored read_npy_keys(const Content& content, Size memory) {
 Stored read_npy(const Content& content, Type type, Size memory) {
   const NpyArray array = parse_header(content);
   const std::string_view code = array.code();
-  if (code == "f2") return decode<Half, float>(array, memory);
-  if (code == "f4") return decode<float>(array, memory);
-  if (code == "f8") return decode<double>(array, memory);
-  if (code == "f16" && sizeof(long double) == 16) {
-    if (!is_floating(type)) return decode<long double, std::int64_t>(array, memory);
-    return type == Type::f32 ? decode<long double, float>(array, memory) : decode<long double, double>(array, memory);
+  if ((code == "f16" || code == "c32") && sizeof(long double) == 16) {
+    const auto read = !is_floating(type)           ? decode_long<Size>
+                      : part_of(type) == Type::f32 ? decode_long<float>
+                                                   : decode_long<double>;
+    return read(array, code == "c32", memory);
   }
-  if (code == "i1") return decode<std::int8_t, std::int32_t>(array, memory);
-  if (code == "i2") return decode<std::int16_t, std::int32_t>(array, memory);
-  if (code == "i4") return decode<std::int32_t>(array, memory);
-  if (code == "i8") return decode<std::int64_t>(array, memory);
-  if (code == "u1" || code == "b1") return decode<std::uint8_t, std::int32_t>(array, memory);
-  if (code == "u2") return decode<std::uint16_t, std::int32_t>(array, memory);
-  if (code == "u4") return decode<std::uint32_t>(array, memory);
-  if (code == "u8") return decode<std::uint64_t>(array, memory);
-  reject(array.where, "the array's type {} is {}; tally reads integers and real numbers", quote(array.descr),
-         code.starts_with('c') ? "complex" : "not a number type");
+  if (code == "b1") return decode(array, Type::u8, memory);
+  if (code == "V2" && type == Type::bf16) return decode(array, type, memory);  // as ml_dtypes and JAX save it
+  for (std::size_t i = 0; i < type_names.size(); ++i) {
+    const auto in_file = static_cast<Type>(i);
+    if (in_file != Type::bf16 && code == npy_code(in_file)) return decode(array, in_file, memory);
+  }
+  reject(array.where, "the array's type {} is not a number type{}", quote(array.descr),
+         code == "V2" ? "; if it holds bfloat16 values, say 'type: bf16'" : "");
 }
 
 }  // namespace tally::app

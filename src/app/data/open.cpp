@@ -1,11 +1,11 @@
 #include "app/data/open.hpp"
 
 #include "app/common/limits.hpp"
-#include "app/common/numbers.hpp"
 #include "app/data/columns.hpp"
 #include "app/data/gathering.hpp"
 #include "app/data/indices.hpp"
 #include "app/data/patterns.hpp"
+#include "app/data/typing.hpp"
 #include "app/deck/keys.hpp"
 
 namespace tally::app {
@@ -20,21 +20,22 @@ class Opener {
     inputs_.op = problem.op;
     inputs_.components = problem.components.value_or(1);
     inputs_.payload = problem.payload;
-    inputs_.type = problem.type.value_or(Type::f64);
-    if (problem.values && problem.values->pattern.empty()) stored_ = files.numbers(*problem.values, inputs_.type, true);
-    if (!problem.type && stored_ && stored_->own_type) {
-      const bool is_unsigned = stored_->own_type == Type::u32 || stored_->own_type == Type::u64;
-      if (!is_unsigned || problem.kind == Kind::sort) inputs_.type = *stored_->own_type;
-    }
+    inputs_.per_element = problem.per_element;
+    inputs_.out_of_range = problem.out_of_range;
+    if (problem.values && problem.values->pattern.empty())
+      stored_ = files.numbers(*problem.values, stated_type(problem), true);
+    settle_types(problem, stored_.get(), inputs_);
     values_ = value_source(problem, inputs_.type);
     if (stored_) {
       note_reading(values_, *stored_);
-      check_altered(*stored_);
+      check_altered(problem, *stored_, inputs_);
     }
   }
 
   Inputs open() {
-    if (problem_.kind == Kind::scatter) {
+    if (problem_.per_element) {
+      open_element_scatter();
+    } else if (problem_.kind == Kind::scatter) {
       problem_.sources ? open_gathered_scatter() : open_scatter();
     } else if (problem_.kind == Kind::segment) {
       open_segment();
@@ -54,23 +55,6 @@ class Opener {
  private:
   void note_reading(const Source& source, const Stored& stored) {
     if (!source.file.empty()) inputs_.readings.push_back(source.file.string() + ": " + stored.reading);
-  }
-
-  /// A deck that names the type has asked for its rounding.
-  void check_altered(const Stored& stored) {
-    const std::string altered = first_altered(stored, inputs_.type);
-    if (altered.empty()) return;
-    const std::string_view number = std::string_view(altered).substr(altered.rfind(' ') + 1),
-                           type = name_of(inputs_.type);
-    const bool whole = parse_number<Size>(number) || parse_number<std::uint64_t>(number);
-    const std::string cause = fmt::format("{} becomes {} in {}", altered, whole ? "another integer" : "0", type);
-    const std::string_view keeper = !whole                        ? ""
-                                    : parse_number<Size>(number)  ? "i64"
-                                    : problem_.kind == Kind::sort ? "u64"
-                                                                  : "";
-    const std::string remedy = keeper.empty() ? "" : fmt::format("; 'type: {}' keeps it", keeper);
-    if (!problem_.type) throw BadInput(fmt::format("{}{}; 'type: {}' accepts the change", cause, remedy, type));
-    inputs_.warnings.push_back(cause + remedy);
   }
 
   /// The keys' labels, under the headings of the files' columns where they have any.
@@ -110,10 +94,12 @@ class Opener {
     return values_.pattern == "index" ? index_values(inputs_) : value_pattern(values_, inputs_, rows, problem_.seed);
   }
 
-  /// The rows of stored values. The axes after the first are a row, unless each element has an index of its own.
-  Size stored_rows(std::optional<Size> index_count) {
-    const Size count = stored_->size();
-    const auto& shape = stored_->shape;
+  Size stored_rows(std::optional<Size> index_count) { return rows_of(*stored_, values_, index_count); }
+
+  /// Sets the components. The axes after the first are a row, unless there are as many indices as elements.
+  Size rows_of(const Stored& stored, const Source& source, std::optional<Size> index_count) {
+    const Size count = stored.size();
+    const auto& shape = stored.shape;
     if (shape.size() >= 2 && (count != index_count || problem_.components)) {
       const std::vector<Size> row(shape.begin() + 1, shape.end());
       const Size width = element_count(row).value_or(limits::count);
@@ -123,13 +109,13 @@ class Opener {
         return shape[0];
       }
       if (!problem_.components && (problem_.kind != Kind::scatter || problem_.sources)) {
-        reject(values_.where, "values of shape {} have rows of {}; a row has 1 to {} components",
+        reject(source.where, "values of shape {} have rows of {}; a row has 1 to {} components",
                join_counts(shape, " x "), width, limits::components);
       }
     }
     const int components = inputs_.components;
     if (count % components != 0 || (components > 1 && shape.size() > 1 && shape.back() != components)) {
-      reject(values_.where, "values of shape {} do not make rows of {} components", join_counts(shape, " x "),
+      reject(source.where, "values of shape {} do not make rows of {} components", join_counts(shape, " x "),
              components);
     }
     return count / components;
@@ -171,6 +157,27 @@ class Opener {
     }
   }
 
+  /// The indices have the shape of the values, and either may give it.
+  void open_element_scatter() {
+    const IndexSource indices(problem_, files_);
+    const Stored* stored = indices.stored().get();
+    std::optional<Size> rows;
+    if (stored_ || stored)
+      rows = stored_ ? stored_rows(std::nullopt) : rows_of(*stored, problem_.indices, std::nullopt);
+    if (stored) note_reading(problem_.indices, *stored);
+    const Size size = settle_size(rows, usual_size);
+    inputs_.size = check_count({size, inputs_.components}, "the input");
+    if (indices.length().value_or(inputs_.size) != inputs_.size ||
+        (stored && stored_ && stored->shape.size() > 1 && stored_->shape.size() > 1 &&
+         stored->shape != stored_->shape)) {
+      reject(problem_.where("per_element"), "'per_element' needs an index for each of {} x {} values, not {}", size,
+             inputs_.components, stored ? join_counts(stored->shape, " x ") : std::to_string(*indices.length()));
+    }
+    indices.open(inputs_);
+    inputs_.size = size;
+    inputs_.values = open_values(size);
+  }
+
   /// Sets the indices, for values that are read through other indices or by these.
   void open_indices(const Problem& problem, const IndexSource& indices, std::optional<Size> length) {
     if (problem.indices.pattern == "particles" || problem.indices.pattern == "mesh")
@@ -189,7 +196,7 @@ class Opener {
     if (edges.stored_sources()) note_reading(*problem_.sources, *edges.stored_sources());
     if (edges.stored_weights()) {
       note_reading(*problem_.weights, *edges.stored_weights());
-      check_altered(*edges.stored_weights());
+      check_altered(problem_, *edges.stored_weights(), inputs_);
     }
     return edges;
   }
@@ -197,8 +204,8 @@ class Opener {
   void open_table(Gathering gathering) {
     widen_indices_for(gathering.rows, "source rows");
     gathering.table = open_values(gathering.rows);
-    inputs_.values = gathered_values(gathering, inputs_.type, inputs_.components);
     inputs_.gathering = std::move(gathering);
+    inputs_.values = gathered_values(inputs_);
   }
 
   /// Narrow indices are the default wherever they can hold `largest`.
@@ -339,6 +346,8 @@ Source value_source(const Problem& problem, Type type) {
   if (problem.values) return *problem.values;
   Source source;
   source.label = source.pattern = problem.kind == Kind::sort && !is_floating(type) ? "uniform" : "normal";
+  if (problem.op == Operation::count) source.label = source.pattern = "ones";
+  if (problem.op == Operation::product) source.label = source.pattern = "factors";
   return source;
 }
 

@@ -1,8 +1,6 @@
 #include "app/data/stored.hpp"
 
 #include <cmath>
-#include <limits>
-#include <utility>
 
 #include "app/common/limits.hpp"
 #include "app/common/text.hpp"
@@ -11,65 +9,50 @@
 namespace tally::app {
 namespace {
 
-template <class To, class From>
-bool fits(From value) {
-  if constexpr (std::is_same_v<To, float> && std::is_same_v<From, double>) {
-    return std::isinf(static_cast<float>(value)) == std::isinf(value);
-  } else if constexpr (std::is_floating_point_v<To>) {
-    return true;
-  } else if constexpr (std::is_integral_v<From>) {
-    return std::in_range<To>(value);
-  } else {
-    constexpr auto beyond = static_cast<From>(To{1} << (std::numeric_limits<To>::digits - 1)) * 2;
-    return value >= static_cast<From>(std::numeric_limits<To>::min()) && value < beyond && std::trunc(value) == value;
-  }
-}
-
-template <class To, class From>
-Size first_misfit(const std::vector<From>& numbers) {
-  Size position = 0;
-  while (position < std::ssize(numbers) && fits<To>(numbers[position])) ++position;
-  return position;
+bool fits(Span numbers, Size i, Type type) {
+  const double real = numbers.real(i);
+  if (is_floating(type)) return std::isinf(rounded_to(type, real)) == std::isinf(real);
+  if (is_floating(numbers.type) && !(std::trunc(real) == real && std::abs(real) < 0x1p65)) return false;
+  const Whole whole = is_floating(numbers.type) ? static_cast<Whole>(real) : numbers.whole(i);
+  return whole >= lowest_of(type) && whole <= highest_of(type);
 }
 
 }  // namespace
 
-Size Stored::size() const {
-  return std::visit([](const auto& all) { return std::ssize(all); }, numbers);
+Span Stored::span() const {
+  const auto erase = []<class T>(const std::vector<T>& all) {
+    return Span(type_of<T>, const_cast<T*>(all.data()), std::ssize(all));
+  };
+  return std::visit(erase, numbers);
 }
 
 ColumnPtr stored_column(const StoredPtr& stored, Type type) {
-  return std::visit(
-      [&]<class From>(const std::vector<From>& numbers) {
-        const Size misfit = with_type(type, [&]<class To>(To) { return first_misfit<To>(numbers); });
-        if (misfit < std::ssize(numbers)) {
-          const bool fraction =
-              !is_floating(type) && std::trunc(numbers[misfit]) != static_cast<double>(numbers[misfit]);
-          reject(stored->locate(misfit), "{}, at position {}, {} {}", numbers[misfit], misfit,
-                 fraction ? "is not a whole number, so not an" : "is outside the range of", name_of(type));
-        }
-        // Readers ask for the problem's type, and the column converts.
-        return column_of_slices<From>(std::ssize(numbers),
-                                      [stored, all = numbers.data()](Size first, std::span<From> out) {
-                                        std::copy_n(all + first, out.size(), out.begin());
-                                      });
-      },
-      stored->numbers);
+  if (stored->complex && !is_complex(type))
+    reject({stored->locate(0).file}, "its numbers are complex, and {} is not", name_of(type));
+  const Span numbers = stored->span();
+  const Type part = part_of(type);
+  for (Size i = 0; i < numbers.size && !holds(part, numbers.type); ++i) {
+    if (fits(numbers, i, part)) continue;
+    const bool fraction = !is_floating(type) && std::trunc(numbers.real(i)) != numbers.real(i);
+    reject(stored->locate(i / stored->parts()), "{}, at position {}, {} {}", numbers.text(i), i / stored->parts(),
+           fraction ? "is not a whole number, so not an" : "is outside the range of", name_of(type));
+  }
+  const ColumnPtr column = column_of_type(
+      part, numbers.size, [stored, numbers](Size first, Span out) { convert(numbers.subspan(first, out.size), out); });
+  return is_complex(type) && !stored->complex ? as_values(column, type) : column;
 }
 
 std::string first_altered(const Stored& stored, Type type) {
-  if (!stored.altered.empty() || !is_floating(type)) return stored.altered;
-  const auto find = [&]<class To, class From>(To, const std::vector<From>& numbers) -> std::string {
-    for (Size i = 0; !std::is_same_v<To, From> && i < std::ssize(numbers); ++i) {
-      const auto rounded = static_cast<To>(numbers[i]);
-      const bool kept = std::is_integral_v<From> ? fits<From>(rounded) && static_cast<From>(rounded) == numbers[i]
-                                                 : rounded != 0 || numbers[i] == 0;
-      if (!kept) return fmt::format("{}: {}", stored.locate(i).text(), numbers[i]);
-    }
-    return "";
-  };
-  return std::visit([&](const auto& all) { return type == Type::f32 ? find(float{}, all) : find(double{}, all); },
-                    stored.numbers);
+  const Span numbers = stored.span();
+  if (!stored.altered.empty() || !is_floating(type) || holds(part_of(type), numbers.type)) return stored.altered;
+  for (Size i = 0; i < numbers.size; ++i) {
+    const double rounded = rounded_to(part_of(type), numbers.real(i));
+    const bool kept = is_floating(numbers.type)
+                          ? rounded != 0 || numbers.real(i) == 0
+                          : std::isinf(rounded) || static_cast<Whole>(rounded) == numbers.whole(i);
+    if (!kept) return fmt::format("{}: {}", stored.locate(i / stored.parts()).text(), numbers.text(i));
+  }
+  return "";
 }
 
 void require_memory(const std::string& file, Size needed, Size memory) {

@@ -12,21 +12,25 @@
 namespace tally::app {
 
 struct Stored {
-  /// In C order. The alternatives are in Type's order.
+  /// In C order, with two for each element where they are `complex`.
   std::variant<std::vector<float>, std::vector<double>, std::vector<std::int32_t>, std::vector<std::int64_t>,
                std::vector<std::uint32_t>, std::vector<std::uint64_t>>
       numbers;
   std::vector<Size> shape;
   /// Where an element was written. For messages only: it may read the file again.
   std::function<Location(Size position)> locate;
-  std::optional<Type> own_type = {};          ///< where the file declares one of tally's types
+  std::optional<Type> own_type = {};          ///< where the file declares a type that is to be the default
   std::optional<Size> extent = {};            ///< the range of these indices, where the file declares it
   std::string reading = {};                   ///< what was read, for the user to check
   std::vector<std::string> names = {};        ///< of the columns, where the file has a header
   std::string altered = {};                   ///< "file:line: number" of the first that parsing altered
   std::shared_ptr<const Labels> labels = {};  ///< what the numbers stand for, where they are keys
 
-  [[nodiscard]] Size size() const;
+  bool complex = false;
+
+  [[nodiscard]] Span span() const;
+  [[nodiscard]] int parts() const { return complex ? 2 : 1; }
+  [[nodiscard]] Size size() const { return span().size / parts(); }
 };
 
 using StoredPtr = std::shared_ptr<const Stored>;
@@ -37,10 +41,10 @@ ColumnPtr stored_column(const StoredPtr& stored, Type type);
 /// "file:line: number" of the first that `type` turns into another integer, or into zero. Empty where there is none.
 std::string first_altered(const Stored& stored, Type type);
 
-/// Calls visitor(T{}) with the type to parse text as: a floating type itself, which rounds once, or else i64 or u64.
+/// Calls visitor(T{}) with the type to parse text as: f32 itself, which rounds once, or else f64, i64 or u64.
 template <class Visitor>
 decltype(auto) with_parsed_type(Type type, const Visitor& visitor) {
-  if (is_floating(type)) return type == Type::f32 ? visitor(float{}) : visitor(double{});
+  if (is_floating(type)) return part_of(type) == Type::f32 ? visitor(float{}) : visitor(double{});
   return type == Type::u64 ? visitor(std::uint64_t{}) : visitor(std::int64_t{});
 }
 

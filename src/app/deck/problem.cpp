@@ -13,8 +13,18 @@ constexpr int most_axes = 4;
 constexpr std::size_t longest_name = 1000;
 
 template <class Enum, std::size_t N>
-Enum as_enum(const Entry& entry, const std::array<std::string_view, N>& names, std::size_t allowed = N) {
-  return static_cast<Enum>(as_choice(entry, Names(names.begin(), names.begin() + allowed)));
+Enum as_enum(const Entry& entry, const std::array<std::string_view, N>& names) {
+  return static_cast<Enum>(as_choice(entry, Names(names.begin(), names.end())));
+}
+
+bool serves(Type type, Kind kind) { return kind == Kind::sort ? type <= Type::u64 : type != Type::u64; }
+
+Type read_type(const Entry& entry, Kind kind) {
+  Names names;
+  for (std::size_t i = 0; i < type_names.size(); ++i) {
+    if (serves(static_cast<Type>(i), kind)) names.push_back(type_names[i]);
+  }
+  return static_cast<Type>(std::ranges::find(type_names, names[as_choice(entry, names)]) - type_names.begin());
 }
 
 std::vector<Choice> read_strategies(const Entry& entry, Kind kind, const Catalog& catalog) {
@@ -89,11 +99,10 @@ void read_key(const Entry& entry, const Catalog& catalog, Problem& problem) {
   const std::string& key = entry.key;
   const auto source = [&] { return parse_source(entry, problem.kind, problem.folder); };
   const auto small_count = [&](Size least, Size most) { return static_cast<int>(as_count(entry, least, most)); };
-  constexpr std::size_t signed_types = 4;
 
   if (key == "name") problem.name = as_text(entry);
-  if (key == "type")
-    problem.type = as_enum<Type>(entry, type_names, problem.kind == Kind::sort ? type_names.size() : signed_types);
+  if (key == "type") problem.type = read_type(entry, problem.kind);
+  if (key == "output_type") problem.output_type = read_type(entry, problem.kind);
   if (key == "op") problem.op = as_enum<Operation>(entry, operation_names);
   if (key == "size") problem.size = as_count(entry, 0, limits::count);
   if (key == "components") problem.components = small_count(1, limits::components);
@@ -106,7 +115,8 @@ void read_key(const Entry& entry, const Catalog& catalog, Problem& problem) {
     if (!problem.bins_as_size) problem.bins = as_count(entry, 0, limits::count);
   }
   if (key == "index_type") problem.index_type = as_choice(entry, {"i32", "i64"}) == 0 ? Type::i32 : Type::i64;
-  if (key == "out_of_range") problem.drop = as_choice(entry, {"error", "drop"}) == 1;
+  if (key == "out_of_range") problem.out_of_range = as_enum<OutOfRange>(entry, out_of_range_names);
+  if (key == "per_element") problem.per_element = as_flag(entry);
   if (key == "fused") problem.fused = as_flag(entry);
   if (key == "sources") problem.sources = source();
   if (key == "source_rows") problem.source_rows = as_count(entry, 0, limits::count);
@@ -152,6 +162,11 @@ Problem parse_problem(const NodePtr& keys, const Catalog& catalog, const Path& f
   for (const char* rival : {"indices", "bins"}) {
     if (problem.keyed && keys->find(rival)) reject(problem.where("keys"), "give 'keys' or '{}', not both", rival);
   }
+  if (problem.per_element &&
+      (problem.keyed || problem.sources || contains({"mesh", "particles"}, problem.indices.pattern)))
+    reject(problem.where("per_element"), "'per_element' cannot go with 'keys', 'sources', a mesh or particles");
+  if (problem.op == Operation::count && (problem.values || problem.sources || problem.function))
+    reject(problem.where("op"), "'op: count' counts the updates, so it takes no values");
   for (const char* key : {"weights", "source_rows"}) {
     if (keys->find(key) && !problem.sources) reject(problem.where(key), "'{}' needs 'sources'", key);
   }

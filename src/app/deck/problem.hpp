@@ -18,7 +18,7 @@ struct Choice {
 struct Problem {
   std::string name;
   Kind kind = Kind::reduce;
-  std::optional<Type> type;
+  std::optional<Type> type, output_type;
   Operation op = Operation::sum;
   std::optional<Size> size;
   bool size_yields = false;  ///< it came from `defaults:`, so a source's own length beats it
@@ -32,7 +32,8 @@ struct Problem {
   std::optional<Size> bins;
   bool bins_as_size = false;
   std::optional<Type> index_type;
-  bool drop = false;
+  OutOfRange out_of_range = OutOfRange::error;
+  bool per_element = false;
   bool fused = false;
   std::optional<Source> sources, weights;
   std::optional<Size> source_rows;

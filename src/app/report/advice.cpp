@@ -9,6 +9,7 @@
 #include "app/data/profile.hpp"
 #include "app/data/stored.hpp"
 #include "app/report/align.hpp"
+#include "app/report/calls.hpp"
 
 namespace tally::app {
 namespace {
@@ -37,15 +38,15 @@ std::string row_summary(const Inputs& inputs) {
 std::string index_summary(const Inputs& inputs, const Caches& caches) {
   const IndexProfile profile = profile_indices(*inputs.indices);
   if (profile.examined == 0) return "  there are no updates\n";
-  const bool sampled = profile.examined < inputs.size - inputs.dropped;
+  const bool sampled = profile.examined < inputs.indices->size() - inputs.dropped;
   std::string text = fmt::format(
       "  {}{} updates reach {} of the {} bins; the hottest bin takes {:.3g}% of them\n"
       "  runs of equal neighbours are {:.2f} long on average, and {} at most\n",
       sampled ? "in a sample, " : "", profile.examined, profile.distinct, inputs.bins, 100 * profile.hottest_share,
       profile.mean_run, profile.longest_run);
-  if (inputs.components == 1) return text;
+  if (inputs.components == 1 || inputs.per_element) return text;
   if (!sampled && profile.distinct < inputs.bins) {
-    const Size bytes = profile.distinct * inputs.components * bytes_of(inputs.type);
+    const Size bytes = profile.distinct * inputs.components * bytes_of(inputs.output_type());
     text +=
         fmt::format("  the part of the output that they reach, {}, {}\n", byte_text(bytes), place_in(bytes, caches));
   }
@@ -72,50 +73,11 @@ std::string segment_summary(const Column& offsets, Kind kind) {
                      kind == Kind::sort ? "keys" : "rows", empty > 0 ? fmt::format("; {} are empty", empty) : "");
 }
 
-std::string_view cpp_name(Type type) {
-  constexpr std::array names{"float", "double", "std::int32_t", "std::int64_t", "std::uint32_t", "std::uint64_t"};
-  return names[static_cast<std::size_t>(type)];
-}
-
-std::vector<std::string> statements(const Inputs& inputs, const StrategyInfo& strategy, int team_size) {
-  const std::string_view op = inputs.op == Operation::sum   ? ""
-                              : inputs.op == Operation::min ? "<tally::Min>"
-                                                            : "<tally::Max>";
-  const std::string options = team_size > 0 ? fmt::format(", {{.team_size = {}}}", team_size) : "";
-  const std::string last = strategy.tag + "{}" + options;
-  const std::string_view weights = inputs.gathering && inputs.gathering->weights ? ", weights" : "";
-  const std::string rows = inputs.gathering ? fmt::format("tally::gathered(values, sources{})", weights) : "values";
-  if (strategy.plan) {
-    const std::string indices =
-        inputs.gathering ? fmt::format("tally::edges(indices, sources, values.extent(0){})", weights) : "indices";
-    return {fmt::format("tally::ScatterPlan<{}{}> plan(exec, {}, bins, {});", cpp_name(inputs.type),
-                        op.empty() ? "" : fmt::format(", {}", op.substr(1, op.size() - 2)), indices, last),
-            "plan.add(exec, values, out);"};
-  }
-  switch (inputs.kind) {
-    case Kind::reduce:
-      return {fmt::format("tally::reduce{}(exec, values, result, {});", op, last)};
-    case Kind::grid:
-      return {fmt::format("tally::accumulate{}(exec, {{{}}}, tally::keep<{}>, {}, out, {});", op,
-                          join_counts(inputs.dims, ", "), join_counts({inputs.keep.begin(), inputs.keep.end()}, ", "),
-                          inputs.function ? "f" : "values", last)};
-    case Kind::scatter:
-      return {fmt::format("tally::scatter{}(exec, {}, out, {});", op.empty() ? "_add" : op,
-                          inputs.particles ? "n, emit" : "indices, " + rows, last)};
-    case Kind::segment:
-      return {fmt::format("tally::segment_reduce{}(exec, offsets, {}, out, {});", op, rows, last)};
-    case Kind::gather:
-      return {fmt::format("tally::gather(exec, indices, values, out{});", options)};
-    default:
-      return {fmt::format("tally::sort{}keys, {}{});", inputs.offsets ? "_segments(exec, offsets, " : "(exec, ",
-                          inputs.payload ? "payload, " : "", last)};
-  }
-}
-
 /// Whether the right answer is a single pattern of bits, which every strategy that passes then gives.
 bool has_one_answer(const Inputs& inputs) {
   if (inputs.kind == Kind::sort) return !inputs.payload;
-  return !is_floating(inputs.type) || inputs.op != Operation::sum;
+  return !is_floating(inputs.output_type()) || inputs.op == Operation::min || inputs.op == Operation::max ||
+         inputs.kind == Kind::gather;
 }
 
 class Adviser {
@@ -163,7 +125,9 @@ class Adviser {
         ties.push_back(rival.strategy->name);
     }
     if (!ties.empty()) text += "; unclear, since its lead is within the noise over " + join(ties);
-    text += "\n      " + join(statements(inputs_, *row->strategy, team_size_), "\n      ") + "\n";
+    text += "\n      C++:    " + join(cpp_calls(inputs_, *row->strategy, team_size_), "\n              ") + "\n";
+    if (const std::string python = python_call(inputs_, *row->strategy); !python.empty())
+      text += "      Python: " + python + "\n";
   }
 
   const Inputs& inputs_;
@@ -180,7 +144,8 @@ std::string data_summary(const Inputs& inputs, const Caches& caches) {
   if (inputs.offsets) text = segment_summary(*inputs.offsets, inputs.kind);
   if (inputs.indices) text = row_summary(inputs) + text;
   const bool of_input = inputs.kind == Kind::reduce || inputs.kind == Kind::sort;
-  const Size bytes = (of_input ? inputs.size : *element_count(inputs.output_shape())) * bytes_of(inputs.type);
+  const Size bytes = of_input ? inputs.size * bytes_of(inputs.type)
+                              : *element_count(inputs.output_shape()) * bytes_of(inputs.output_type());
   return text +
          fmt::format("  the {} of {} {}\n", of_input ? "input" : "output", byte_text(bytes), place_in(bytes, caches));
 }

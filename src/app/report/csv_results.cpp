@@ -8,6 +8,9 @@ constexpr std::array parameter_columns{"size",       "bins",         "indices", 
                                        "index_type", "out_of_range", "fused",   "dims",     "keep", "function",
                                        "segments",   "payload",      "seed",    "workspace"};
 
+// These stand last, so that the columns of release 1.0 keep their places.
+constexpr std::array later_columns{"keys", "sources", "source_rows", "weights", "output_type", "per_element"};
+
 std::string text_cell(std::string_view text) {
   std::string cell = inert(printable(text));
   if (cell.find_first_of(",;\"") == std::string::npos) return cell;
@@ -24,8 +27,8 @@ std::string parameter_cell(const Description& problem, std::string_view key) {
 std::string csv_head(const Environment&, bool) {
   return fmt::format(
       "problem,case_id,kind,type,strategy,chosen,{},status,reason,error,repeatable,input_checksum,checksum,"
-      "median_ms,min_ms,max_ms,setup_ms,gbps,workspace_bytes,team_size,dropped,keys,sources,source_rows,weights\n",
-      join(parameter_columns, ","));
+      "median_ms,min_ms,max_ms,setup_ms,gbps,workspace_bytes,team_size,dropped,{}\n",
+      join(parameter_columns, ","), join(later_columns, ","));
 }
 
 std::string csv_row(const Description& problem, const Row& row) {
@@ -41,7 +44,7 @@ std::string csv_row(const Description& problem, const Row& row) {
                                  row.gbps())
                    : ",,,,,";
   line += fmt::format("{},{},{}", measured.workspace_bytes, measured.team_size, problem.dropped);
-  for (const char* key : {"keys", "sources", "source_rows", "weights"}) line += ',' + parameter_cell(problem, key);
+  for (const char* key : later_columns) line += ',' + parameter_cell(problem, key);
   return line + '\n';
 }
 

@@ -38,9 +38,11 @@ std::vector<Parameter> shape_parameters(const Problem& problem, const Inputs& in
     all.push_back({"bins", inputs.bins});
     all.push_back({problem.keyed ? "keys" : "indices", problem.indices.label});
     all.push_back(index_type);
-    all.push_back({"out_of_range", std::string(problem.drop ? "drop" : "error"), !problem.drop});
+    all.push_back({"out_of_range", std::string(out_of_range_names[static_cast<std::size_t>(problem.out_of_range)]),
+                   problem.out_of_range == OutOfRange::error});
   }
   if (inputs.kind == Kind::scatter) all.push_back({"fused", problem.fused, !problem.fused});
+  if (problem.per_element) all.push_back({"per_element", true});
   if (problem.sources) {
     all.push_back({"sources", problem.sources->label});
     all.push_back({"source_rows", inputs.gathering->rows, inputs.gathering->rows == inputs.bins});
@@ -102,6 +104,8 @@ Description describe(const Problem& problem, const Inputs& inputs) {
   if (inputs.kind != Kind::reduce && inputs.kind != Kind::sort) {
     all.push_back({"components", Size{inputs.components}, inputs.components == 1});
   }
+  if (inputs.wider_output && !is_arg(inputs.op))
+    all.push_back({"output_type", std::string(name_of(*inputs.wider_output))});
   all.push_back({"seed", problem.seed, problem.seed == 0});
   if (problem.team_size > 0) all.push_back({"team_size", Size{problem.team_size}});
   if (problem.workspace) all.push_back({"workspace", *problem.workspace});

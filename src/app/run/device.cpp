@@ -27,11 +27,12 @@ void copy_bytes(void* to, const void* from, Size bytes, bool to_device, bool fro
 
 std::uint64_t fingerprint(const void* device, Size bytes) {
   const auto* words = static_cast<const std::uint32_t*>(device);
-  std::uint64_t hash = 0;
+  std::uint64_t hash = 0, tail = 0;
+  if (bytes % 4 > 0) copy_bytes(&tail, words + bytes / 4, bytes % 4, false, true);
   Kokkos::parallel_reduce(
       "tally::driver::fingerprint", detail::Range<Exec>(Exec{}, 0, bytes / 4),
       KOKKOS_LAMBDA(Size i, std::uint64_t& sum) { sum += mix(mix(i) + words[i]); }, hash);
-  return hash;
+  return hash + mix(tail);
 }
 
 }  // namespace tally::app

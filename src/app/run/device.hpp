@@ -40,7 +40,7 @@ void to_host(std::span<T> host, const T* device) {
   copy_bytes(host.data(), device, host.size_bytes(), false, true);
 }
 
-/// A hash of device memory that depends on each 32-bit word and its position. Only ever compared with itself.
+/// A hash of device memory that depends on each byte and its position. Only ever compared with itself.
 std::uint64_t fingerprint(const void* device, Size bytes);
 
 }  // namespace tally::app

@@ -2,6 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <cmath>
 #include <future>
 #include <thread>
 #include <vector>
@@ -44,6 +45,16 @@ void for_each_part(Size n, const std::function<void(int, Size, Size)>& body) {
     Kokkos::parallel_for("tally::driver::host", Kokkos::RangePolicy(host, 0, parts), run);
     host.fence("tally::driver::host");
   }
+}
+
+void unify_nans(Span values) {
+  if (!is_floating(values.type)) return;
+  for_each_part(values.size, [&](int, Size begin, Size end) {
+    double nan = NAN;
+    for (Size i = begin; i < end; ++i) {
+      if (std::isnan(values.real(i))) convert(std::span(&nan, 1), values.subspan(i, 1));
+    }
+  });
 }
 
 }  // namespace tally::app

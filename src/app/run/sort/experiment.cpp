@@ -29,28 +29,6 @@ void write_positions(std::int64_t* payload, Size count) {
       "tally::driver::positions", detail::Range<Exec>(Exec{}, 0, count), KOKKOS_LAMBDA(Size i) { payload[i] = i; });
 }
 
-/// Host memory for keys of any type.
-class HostKeys {
- public:
-  HostKeys(Type type, Size count) : type_(type), storage_(new std::byte[count * bytes_of(type)]) {}
-
-  [[nodiscard]] Span span(Size begin, Size end) const {
-    return with_type(type_, [&]<class Key>(Key) -> Span {
-      return std::span(reinterpret_cast<Key*>(storage_.get()) + begin, end - begin);
-    });
-  }
-  [[nodiscard]] std::span<std::byte> bytes(Size count) const {
-    return {storage_.get(), static_cast<std::size_t>(count * bytes_of(type_))};
-  }
-  void generate(const Column& column, Size first, Size count) const {
-    for_each_part(count, [&](int, Size begin, Size end) { column.fill(first + begin, span(begin, end)); });
-  }
-
- private:
-  Type type_;
-  std::unique_ptr<std::byte[]> storage_;
-};
-
 class SortExperiment final : public Experiment {
  public:
   explicit SortExperiment(const Inputs& inputs)
@@ -125,8 +103,8 @@ class SortExperiment final : public Experiment {
   void generate() {
     for (Size first = 0; first < inputs_.size; first += piece_size) {
       const Size count = std::min(piece_size, inputs_.size - first);
-      piece_.generate(*inputs_.values, first, count);
-      to_device<std::byte>(keys_.data() + first * bytes_of(inputs_.type), piece_.bytes(count));
+      fill_in_parallel(*inputs_.values, first, piece_.first(count));
+      to_device<std::byte>(keys_.data() + first * bytes_of(inputs_.type), piece_.first(count).bytes());
     }
   }
 
@@ -145,28 +123,28 @@ class SortExperiment final : public Experiment {
     std::vector<std::int64_t> payload;
     for (Size first = 0; first < inputs_.size; first += piece_size) {
       const Size count = std::min(piece_size, inputs_.size - first);
-      to_host(piece_.bytes(count), keys_.data() + first * bytes_of(inputs_.type));
+      to_host(piece_.first(count).bytes(), keys_.data() + first * bytes_of(inputs_.type));
       if (inputs_.payload) {
         payload.resize(count);
         to_host(std::span(payload), payload_.data() + first);
       }
-      survey.add(piece_.span(0, count), payload);
-      checksum.add(piece_.bytes(count));
+      survey.add(piece_.first(count), payload);
+      checksum.add(piece_.first(count).bytes());
     }
     return checksum.hex();
   }
 
-  [[nodiscard]] HostKeys all_keys() const {
-    HostKeys keys(inputs_.type, inputs_.size);
-    to_host(keys.bytes(inputs_.size), keys_.data());
+  [[nodiscard]] Buffer all_keys() const {
+    Buffer keys(inputs_.type, inputs_.size);
+    to_host(keys.span().bytes(), keys_.data());
     return keys;
   }
 
   [[nodiscard]] std::string describe_race(const std::string& fault, const SortSurvey& output) const {
     if (fault.empty()) return "no key was lost or repeated this time";
-    const HostKeys before(inputs_.type, inputs_.size), after = all_keys();
-    before.generate(*inputs_.values, 0, inputs_.size);
-    const RaceDamage damage = race_damage(before.span(0, inputs_.size), after.span(0, inputs_.size));
+    const Buffer before(inputs_.type, inputs_.size), after = all_keys();
+    fill_in_parallel(*inputs_.values, 0, before.span());
+    const RaceDamage damage = race_damage(before.span(), after.span());
     return std::to_string(damage.lost) + " keys lost, " + std::to_string(damage.repeated) + " repeated, " +
            std::to_string(output.descents()) + " out of order";
   }
@@ -185,7 +163,7 @@ class SortExperiment final : public Experiment {
       result.workspace_bytes = key_bytes(inputs_) + payload_bytes(inputs_);
     }
     if (result.status == Status::fail) return;
-    if (settings.output) settings.output(all_keys().span(0, inputs_.size));
+    if (settings.output) settings.output(all_keys().span());
     if (settings.payload_output && inputs_.payload) {
       std::vector<std::int64_t> payload(inputs_.size);
       to_host(std::span(payload), payload_.data());
@@ -197,7 +175,7 @@ class SortExperiment final : public Experiment {
   std::vector<std::int64_t> bounds_;  ///< the offsets, or those of one segment of all the keys
   Vector<std::byte> keys_, original_;
   Vector<std::int64_t> payload_, offsets_;
-  HostKeys piece_;
+  Buffer piece_;
   SortSurvey input_;
   std::string input_checksum_;
 };

@@ -83,7 +83,7 @@ void SortSurvey::add_typed(std::span<const Key> keys, std::span<const std::int64
 }
 
 void SortSurvey::add(Span keys, std::span<const std::int64_t> payload) {
-  std::visit([&]<class Key>(std::span<Key> typed) { add_typed<Key>(typed, payload); }, keys);
+  with_type(keys.type, [&]<class Key>(Key) { add_typed<Key>(keys.as<Key>(), payload); });
 }
 
 std::string SortSurvey::fault(const SortSurvey& input) const {
@@ -95,7 +95,9 @@ std::string SortSurvey::fault(const SortSurvey& input) const {
 }
 
 RaceDamage race_damage(Span before, Span after) {
-  const auto bits_of = [](Span keys) { return std::visit([](auto typed) { return sorted_bits(typed); }, keys); };
+  const auto bits_of = [](Span keys) {
+    return with_type(keys.type, [&]<class Key>(Key) { return sorted_bits(keys.as<Key>()); });
+  };
   const std::vector<std::uint64_t> had = bits_of(before), has = bits_of(after);
   return {count_missing(had, has), count_missing(has, had)};
 }

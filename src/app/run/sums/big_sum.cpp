@@ -37,7 +37,6 @@ std::vector<BigSum::Piece> BigSum::pieces() const {
   return list;
 }
 
-template <class T>
 BigSum::Rounded BigSum::rounded() const {
   const std::vector<Piece> list = pieces();
   if (list.empty()) return {};
@@ -52,7 +51,7 @@ BigSum::Rounded BigSum::rounded() const {
     bits |= below <= 0 ? digit << -below : digit >> below | (digit >> below << below != digit ? 1 : 0);
   }
 
-  using Limits = std::numeric_limits<T>;
+  using Limits = std::numeric_limits<double>;
   const int dropped = std::max(64 - Limits::digits, Limits::min_exponent - Limits::digits - exponent);
   const std::uint64_t unit = std::uint64_t{1} << dropped, kept = bits / unit, rest = bits % unit;
   const bool up = rest > unit / 2 || (rest == unit / 2 && kept % 2 == 1);
@@ -60,7 +59,4 @@ BigSum::Rounded BigSum::rounded() const {
   return {sign * std::ldexp(static_cast<double>(kept + (up ? 1 : 0)), exponent + dropped),
           {sign * (up ? -static_cast<double>(unit - rest) : static_cast<double>(rest)), exponent}};
 }
-template BigSum::Rounded BigSum::rounded<float>() const;
-template BigSum::Rounded BigSum::rounded<double>() const;
-
 }  // namespace tally::app

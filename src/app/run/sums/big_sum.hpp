@@ -21,10 +21,9 @@ class BigSum {
   [[nodiscard]] std::vector<Piece> pieces() const;
 
   struct Rounded {
-    double value = 0;  ///< the nearest T, with ties to even; a float's overflow is left to the conversion
+    double value = 0;  ///< the nearest, with ties to even
     Piece rest = {};   ///< the sum less that, to 2^-63 of the sum
   };
-  template <class T>
   [[nodiscard]] Rounded rounded() const;
 
  private:

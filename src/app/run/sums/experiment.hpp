@@ -15,25 +15,25 @@ Catalog sum_catalog();
 std::unique_ptr<Experiment> prepare_sum(const Inputs& inputs);
 Memory sum_memory(const Inputs& inputs);
 
-template <class T>
 class SumExperiment final : public Experiment {
  public:
   SumExperiment(const Inputs& inputs, const Part& part);
   Measurement measure(const Settings& settings) override;
-  /// For any row, whether or not it is in a table.
-  Measurement measure(const SumStrategy<T>& strategy, const Settings& settings);
+  /// For any strategy, whether or not it is in a table.
+  Measurement measure(const SumTraits& strategy, const Prepare& prepare, const Settings& settings);
 
  private:
   /// `rebuild` makes a plan again from the operands as they are.
-  void verify(const SumStrategy<T>& strategy, const Settings& settings, Measurement& result,
+  void verify(const SumTraits& strategy, const Settings& settings, Measurement& result,
               const std::function<Report()>& call, const std::function<void()>& rebuild);
-  std::span<T> read_output();
+  /// As real numbers.
+  Span read_output();
 
   Kind kind_;
-  SumViews<T> views_;
-  Reference<T> reference_;
+  SumViews views_;
+  Reference reference_;
   std::string input_checksum_;
-  std::vector<T> output_;
+  Buffer output_;
 };
 
 }  // namespace tally::app

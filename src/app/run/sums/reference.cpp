@@ -3,11 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
-#include <cstdint>
-#include <limits>
 #include <numeric>
 
 #include "app/run/world.hpp"
@@ -17,64 +14,46 @@ namespace {
 
 constexpr Size terms_per_piece = Size{1} << 22;
 
-template <class T>
-bool same_bits(T a, T b) {
-  return std::bit_cast<std::array<std::byte, sizeof(T)>>(a) == std::bit_cast<std::array<std::byte, sizeof(T)>>(b);
-}
+bool adds(Operation op) { return op == Operation::sum || op == Operation::mean || op == Operation::count; }
 
-/// For all but floating-point sums.
-template <class T>
-T combine(Operation op, T a, T b) {
-  if constexpr (std::is_integral_v<T>) {
-    if (op == Operation::sum) return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
-  } else {
-    if (std::isnan(a) || std::isnan(b)) return std::numeric_limits<T>::quiet_NaN();
-    if (a == b) return std::signbit(a) == (op == Operation::min) ? a : b;
-  }
-  return op == Operation::min ? std::min(a, b) : std::max(a, b);
-}
-
-template <class T>
-void merge_into(std::span<T> total, std::span<const T> other, Operation op) {
-  for (std::size_t i = 0; i < total.size(); ++i) total[i] = combine(op, total[i], other[i]);
-}
-
-template <class Got, class Wanted>
-[[gnu::noinline]] std::string mismatch(Size output, Got got, Wanted wanted) {
-  return fmt::format("output {} is {}, not {}", output, got, wanted);
+template <class Number>
+[[gnu::noinline]] std::string mismatch(Span result, Size output, Number wanted) {
+  const Buffer one(result.type, 1);
+  convert(std::span(&wanted, 1), one.span());
+  return fmt::format("output {} is {}, not {}", output, result.text(output), one.span().text(0));
 }
 
 /// Of two finite numbers, the difference over the larger magnitude.
-template <class T>
-double relative_distance(T a, T b) {
-  if (a == b) return 0;
-  const double larger = std::max(std::abs(static_cast<double>(a)), std::abs(static_cast<double>(b)));
-  if constexpr (std::is_integral_v<T>) return std::abs(static_cast<double>(__int128_t{a} - b)) / larger;
-  return std::abs(a / larger - b / larger);
+double relative_distance(double a, double b, double difference) {
+  return difference == 0 ? 0 : std::min(std::abs(difference) / std::max(std::abs(a), std::abs(b)), 2.0);
 }
 
 }  // namespace
 
-template <class T>
-T Reference<T>::identity(Operation op) {
-  using Limits = std::numeric_limits<T>;
-  if (op == Operation::sum) return 0;
-  if constexpr (Limits::has_infinity) return op == Operation::min ? Limits::infinity() : -Limits::infinity();
-  return op == Operation::min ? Limits::max() : Limits::min();
+void Reference::write_identity(Operation op, Span one) {
+  const bool extreme = op == Operation::min || op == Operation::max;
+  if (extreme && is_floating(one.type)) {
+    double infinity = op == Operation::min ? HUGE_VAL : -HUGE_VAL;
+    return convert(std::span(&infinity, 1), one);
+  }
+  Size value = is_arg(op) ? -1 : op == Operation::product ? 1 : 0;
+  if (extreme) value = static_cast<Size>(op == Operation::min ? highest_of(one.type) : lowest_of(one.type));
+  convert(std::span(&value, 1), one);
 }
 
-template <class T>
-Size Reference<T>::bytes(Size outputs, Size rows, int width) {
-  constexpr Size word = sizeof(Size), per_cell = 2 * word + (std::is_floating_point_v<T> ? 3 * word : Size{sizeof(T)});
-  const Size piece = std::min(rows * width, terms_per_piece) * (2 * word + Size{sizeof(T)});
+std::array<Size, 2> Reference::probe_terms(Operation op) {
+  return op == Operation::product ? std::array<Size, 2>{1, -1} : std::array<Size, 2>{0, 1};
+}
+
+Size Reference::bytes(Size outputs, Size rows, int width) {
+  constexpr Size word = sizeof(Size), per_cell = 5 * word;
+  const Size piece = std::min(rows * width, terms_per_piece) * 3 * word;
   return piece +
          (width == 1 ? outputs * per_cell : outputs / width * word + std::min(outputs, rows * width) * per_cell);
 }
 
-/// Calls visit(first row, places, origins) for each piece of the terms. The places are rows of cells.
-template <class T>
-template <class Visit>
-void Reference<T>::for_each_piece(const TermReader<T>& terms, const Visit& visit) const {
+/// The places are rows of cells.
+void Reference::for_each_piece(const TermReader& terms, const PieceVisitor& visit) const {
   const Size rows_per_piece = terms_per_piece / width_;
   std::vector<Size> places, origins;
   for (Size first = 0; first < terms.rows; first += rows_per_piece) {
@@ -91,8 +70,7 @@ void Reference<T>::for_each_piece(const TermReader<T>& terms, const Visit& visit
 }
 
 /// Sets slots_, and returns how many rows any rank's terms reach.
-template <class T>
-Size Reference<T>::number_rows_reached(Size output_rows, const TermReader<T>& terms) {
+Size Reference::number_rows_reached(Size output_rows, const TermReader& terms) {
   std::vector<Size> slots(output_rows), places;
   for (Size first = 0; first < terms.rows; first += terms_per_piece) {
     places.resize(std::min(terms_per_piece, terms.rows - first));
@@ -109,75 +87,58 @@ Size Reference<T>::number_rows_reached(Size output_rows, const TermReader<T>& te
 }
 
 /// The one pass over the terms' values.
-template <class T>
-void Reference<T>::combine_terms(Size cells, const TermReader<T>& terms) {
-  const Sharing sharing(cells, width_);
-  std::vector<std::vector<T>> tables(sums_ ? 0 : sharing.tables());
-  constexpr Size padding = 32;  // so that two threads' tables never share a cache line
-  for (auto& table : tables) table.resize(cells + padding, identity(op_));
-
-  std::vector<T> values;
-  double magnitudes = 0;  // a bound on every sum of integers
+void Reference::combine_terms(const TermReader& terms) {
+  const Buffer buffer(terms.type, std::min(terms.rows * width_, terms_per_piece));
   for_each_piece(terms, [&](Size first, std::span<const Size> places, std::span<const Size> origins) {
-    values.resize(places.size() * width_);
+    const Span values = buffer.first(std::ssize(places) * width_);
     terms.values(first * width_, values);
     if (counts_) counts_->add(places, origins);
-    if constexpr (std::is_floating_point_v<T>) {
-      if (sums_) return sums_->add<T>(places, values);
-      has_nan_or_minus_zero_ |= std::ranges::any_of(values, [](T x) { return std::isnan(x) || same_bits(x, -T{0}); });
-    } else if (op_ == Operation::sum) {
-      for (const T value : values) magnitudes += std::abs(static_cast<double>(value));
+    if (sums_) return sums_->add(places, values);
+    fold_->add(places, values, terms.first_row + first, terms.rows_per_position);
+    for (Size i = 0; i < values.size && is_floating(values.type) && op_ != Operation::product; ++i) {
+      const double x = values.real(i);
+      has_nan_or_minus_zero_ |= std::isnan(x) || (x == 0 && std::signbit(x));
     }
-    sharing.for_each(places, [&](int table, int, Size cell, Size row, Size column) {
-      tables[table][cell] = combine(op_, tables[table][cell], values[row * width_ + column]);
-    });
   });
   has_nan_or_minus_zero_ = world::largest(has_nan_or_minus_zero_ ? 1 : 0) > 0;
-  if (sums_) return sums_->gather();
-
-  for (; tables.size() > 1; tables.pop_back()) merge_into<T>(tables[0], tables.back(), op_);
-  combined_ = std::move(tables[0]);
-  for (Size first = 0; first < cells; first += terms_per_piece) {
-    const auto piece = std::span(combined_).subspan(first, std::min(terms_per_piece, cells - first));
-    world::send_to_first(std::as_bytes(piece), [&](std::span<const std::byte> bytes) {
-      merge_into<T>(piece, {reinterpret_cast<const T*>(bytes.data()), piece.size()}, op_);
-    });
-  }
-  const bool may_wrap = 2 * magnitudes * world::size() > static_cast<double>(std::numeric_limits<T>::max());
-  if (world::largest(may_wrap ? 1 : 0) > 0) count_wrapped(cells, terms);
+  sums_ ? sums_->gather() : fold_->gather();
 }
 
-/// Adds the terms' upper 32 bits in 64, which misses a true sum's upper bits by less than the number of its terms.
-/// Those of a sum that wrapped are 2^32 away.
-template <class T>
-void Reference<T>::count_wrapped(Size cells, const TermReader<T>& terms) {
-  const auto upper = [](T value) { return static_cast<Size>(value) >> (8 * sizeof(T) - 32); };
-  std::vector<Size> uppers(cells);
-  std::vector<T> values;
-  for_each_piece(terms, [&](Size first, std::span<const Size> places, std::span<const Size>) {
-    values.resize(places.size() * width_);
-    terms.values(first * width_, values);
-    for (Size row = 0; row < std::ssize(places); ++row) {
-      for (Size j = 0; j < width_ && places[row] >= 0; ++j)
-        uppers[places[row] * width_ + j] += upper(values[row * width_ + j]);
+void Reference::count_overflows(Size cells) {
+  if (is_floating(output_) ? !is_half(output_) : !adds(op_) && op_ != Operation::product) return;
+  for (Size cell = 0; cell < cells; ++cell) {
+    if (is_floating(output_)) {
+      overflows_ += rounds() && std::isinf(expected_real(cell)) &&
+                    std::isfinite(sums_ ? sums_->sum(cell).nearest : fold_->real(cell));
+    } else if (op_ == Operation::product) {
+      overflows_ += std::abs(fold_->real(cell)) > 1.5 * std::abs(static_cast<double>(expected_whole(cell))) ||
+                    fold_->real(cell) * static_cast<double>(expected_whole(cell)) < 0;
+    } else {
+      overflows_ += wrapped_to(output_, fold_->whole(cell)) != fold_->whole(cell);
     }
-  });
-  world::add_up(uppers);
-  for (Size cell = 0; cell < cells; ++cell) wrapped_ += std::abs(uppers[cell] - upper(combined_[cell])) > INT32_MAX;
+  }
 }
 
-template <class T>
-Reference<T>::Reference(Operation op, Size outputs, const TermReader<T>& terms) : op_(op), width_(terms.width) {
+Reference::Reference(Operation op, Type output, Size outputs, const TermReader& terms)
+    : op_(op),
+      output_(output),
+      width_(terms.width),
+      last_exact_(Size{1} << (op == Operation::product ? 62 : std::min(digits_of(running_type(output)), 62))),
+      identity_(output, 1) {
+  write_identity(op, identity_.span());
   const Size cells = width_ == 1 ? outputs : number_rows_reached(outputs / width_, terms) * width_;
-  if (op == Operation::sum) counts_.emplace(cells, width_, 2);
-  if (op == Operation::sum && std::is_floating_point_v<T>) sums_.emplace(cells, width_);
-  combine_terms(cells, terms);
-
-  if (!counts_) return;
-  counts_->gather();
+  if (adds(op) && is_floating(output)) {
+    sums_.emplace(cells, width_);
+  } else {
+    fold_.emplace(op, terms.type, cells, width_);
+  }
+  if (adds(op) || rounds()) counts_.emplace(cells, width_, 2);
+  combine_terms(terms);
+  if (counts_) counts_->gather();
+  count_overflows(cells);
   // More rounds make smaller counts, but for gathered terms, which may all read the same element.
-  while (!terms.origins && counts_->largest() >= last_exact) {
-    const auto rounds = static_cast<int>(counts_->largest() * counts_->rounds() / (last_exact / 16 * 15) + 1);
+  while (probe_rounds() > 0 && !terms.origins && counts_->largest() >= last_exact_) {
+    const auto rounds = static_cast<int>(counts_->largest() * counts_->rounds() / (last_exact_ / 16 * 15) + 1);
     Counts& counts = counts_.emplace(cells, width_, rounds);
     for_each_piece(terms, [&](Size, auto places, auto origins) { counts.add(places, origins); });
     counts.gather();
@@ -186,9 +147,8 @@ Reference<T>::Reference(Operation op, Size outputs, const TermReader<T>& terms) 
 
 /// Calls visit(tally, output, cell) for every output, in order within each thread's part, and returns the parts'
 /// tallies. The cell is negative where no term reaches the output.
-template <class T>
 template <class Tally, class Visit>
-std::vector<Tally> Reference<T>::scan(Size outputs, const Visit& visit) const {
+std::vector<Tally> Reference::scan(Size outputs, const Visit& visit) const {
   std::vector<Tally> tallies(host_threads());
   for_each_part(outputs, [&](int part, Size output, Size end) {
     Tally tally{};
@@ -206,75 +166,92 @@ std::vector<Tally> Reference<T>::scan(Size outputs, const Visit& visit) const {
   return tallies;
 }
 
-template <class T>
-T Reference<T>::expected(Size cell) const {
-  if (cell < 0) return identity(op_);
-  if constexpr (std::is_floating_point_v<T>) {
-    if (sums_) return sums_->sum<T>(cell).rounded;
-  }
-  return combined_[cell];
+Size Reference::divisor(Size cell) const {
+  return op_ == Operation::mean ? std::max<Size>(counts_->terms(cell), 1) : 1;
 }
 
-template <class T>
-std::string Reference<T>::first_difference(std::span<const T> result) const {
-  const auto compare = [&, untouched = identity(op_)](std::string& message, Size output, Size cell) {
-    const T wanted = cell < 0 ? untouched : expected(cell);
-    if (!same_bits(result[output], wanted) && message.empty()) message = mismatch(output, result[output], wanted);
+double Reference::expected_real(Size cell) const {
+  if (cell < 0 || (fold_ && fold_->is_empty(cell))) return identity_.span().real(0);
+  if (!sums_) return rounded_to(output_, fold_->real(cell));
+  if (op_ != Operation::mean) return sums_->sum(cell).as(output_);
+  return rounded_to(output_, sums_->sum(cell).as(running_type(output_)) / static_cast<double>(divisor(cell)));
+}
+
+Whole Reference::expected_whole(Size cell) const {
+  if (cell < 0 || fold_->is_empty(cell)) return identity_.span().whole(0);
+  if (is_arg(op_)) return fold_->position(cell);
+  return wrapped_to(output_, fold_->whole(cell));
+}
+
+std::string Reference::first_difference(Span result) const {
+  const auto compare = [&](std::string& message, Size output, Size cell) {
+    if (!message.empty()) return;
+    if (!is_floating(output_)) {
+      const Whole wanted = expected_whole(cell);
+      if (result.whole(output) != wanted) message = mismatch(result, output, static_cast<Size>(wanted));
+    } else if (const double wanted = expected_real(cell);
+               std::bit_cast<Size>(result.real(output)) != std::bit_cast<Size>(wanted)) {
+      message = mismatch(result, output, wanted);
+    }
   };
-  for (const std::string& message : scan<std::string>(std::ssize(result), compare)) {
+  for (const std::string& message : scan<std::string>(result.size, compare)) {
     if (!message.empty()) return message;
   }
   return "";
 }
 
-template <class T>
-double Reference<T>::error_of(T got, Size cell, bool flushes) const {
-  if constexpr (std::is_floating_point_v<T>) {
-    const auto sum = sums_ && cell >= 0 ? sums_->sum<T>(cell) : TrueSums::Sum<T>{expected(cell)};
-    if (!std::isfinite(got) || !std::isfinite(sum.rounded)) {
-      return got == sum.rounded || (std::isnan(got) && std::isnan(sum.rounded)) ? 0 : HUGE_VAL;
-    }
-    if (sums_) {
-      const auto scaled = [&](double x) { return sum.exponent == 0 ? x : std::ldexp(x, -sum.exponent); };
-      double difference = std::abs(scaled(got) - scaled(sum.rounded) - sum.residual);
-      if (flushes && cell >= 0) {
-        difference -= static_cast<double>(counts_->terms(cell)) * scaled(std::numeric_limits<T>::min());
-      }
-      return difference <= 0 ? 0 : difference / std::max(std::abs(scaled(sum.rounded)), sum.norm);
-    }
+double Reference::error_of(Span result, Size output, Size cell, bool flushes) const {
+  const double got = result.real(output);
+  if (!is_floating(output_)) {
+    const Whole wanted = expected_whole(cell);
+    return relative_distance(got, static_cast<double>(wanted), static_cast<double>(result.whole(output) - wanted));
   }
-  return relative_distance(got, expected(cell));
+  const double wanted = expected_real(cell);
+  if (!std::isfinite(got) || !std::isfinite(wanted))
+    return got == wanted || (std::isnan(got) && std::isnan(wanted)) ? 0 : HUGE_VAL;
+  if (!rounds() || cell < 0) return relative_distance(got, wanted, got - wanted);
+
+  const auto terms = static_cast<double>(counts_->terms(cell));
+  if (!sums_) {  // the rounding errors of a product add up in any order, as a random walk does
+    return std::abs(got - fold_->real(cell)) / std::max(std::abs(wanted), smallest_normal(output_)) /
+           std::sqrt(std::max(terms, 1.0));
+  }
+  const TrueSums::Sum sum = sums_->sum(cell);
+  const auto scaled = [&](double x) { return sum.exponent == 0 ? x : std::ldexp(x, -sum.exponent); };
+  const auto times = static_cast<double>(divisor(cell));
+  double difference = std::abs(scaled(got) * times - scaled(sum.nearest) - sum.residual);
+  if (flushes) difference -= terms * scaled(smallest_normal(running_type(output_)));
+  // A quotient, or a narrowed sum, may fall between the output's subnormal numbers.
+  if (std::abs(got) < smallest_normal(output_) && (op_ == Operation::mean || is_half(output_)))
+    difference -= times * scaled(smallest_normal(output_) * epsilon_of(output_));
+  return difference <= 0 ? 0 : difference / std::max(std::abs(scaled(sum.nearest)), sum.norm);
 }
 
-template <class T>
-double Reference<T>::error(std::span<const T> result, bool flushes) const {
-  const auto measure = [&, untouched = identity(op_)](double& worst, Size output, Size cell) {
-    if (cell >= 0 || result[output] != untouched) worst = std::max(worst, error_of(result[output], cell, flushes));
+double Reference::error(Span result, bool flushes) const {
+  const auto measure = [&, untouched = identity_.span().real(0)](double& worst, Size output, Size cell) {
+    if (cell >= 0 || result.real(output) != untouched) worst = std::max(worst, error_of(result, output, cell, flushes));
   };
-  return std::ranges::max(scan<double>(std::ssize(result), measure));
+  return std::ranges::max(scan<double>(result.size, measure));
 }
 
-template <class T>
-void Reference<T>::check_round(int round, std::span<const T> result, Losses& losses) const {
-  if (!counts_) return;
-  const auto count = [&, &counts = *counts_](Losses& mine, Size output, Size cell) {
+void Reference::check_round(int round, Span result, Losses& losses) const {
+  const auto count = [&, &counts = *counts_, floating = is_floating(output_)](Losses& mine, Size output, Size cell) {
     const Size ones = cell < 0 ? 0 : counts.ones(cell, round);
-    const T got = result[output];
+    const double got = result.real(output);
     mine.ones += ones;
-    if (got == static_cast<T>(ones) || ones >= last_exact) return;
-    if (got >= 0 && got < static_cast<T>(ones)) mine.missing += ones - static_cast<Size>(got);
-    if (mine.first_difference.empty()) mine.first_difference = mismatch(output, got, ones);
+    double wanted = op_ == Operation::product ? 1 - 2 * static_cast<double>(ones % 2) : static_cast<double>(ones);
+    if (op_ == Operation::mean && cell >= 0) wanted /= static_cast<double>(divisor(cell));
+    if (got == wanted || ones >= last_exact_) return;
+    if (floating) wanted = rounded_to(output_, wanted);
+    if (got == wanted || (op_ == Operation::mean && std::abs(got - wanted) <= epsilon_of(output_) * wanted)) return;
+    if (op_ == Operation::sum && got >= 0 && got < wanted) mine.missing += static_cast<Size>(wanted - got);
+    if (mine.first_difference.empty()) mine.first_difference = mismatch(result, output, wanted);
   };
-  for (const Losses& part : scan<Losses>(std::ssize(result), count)) {
+  for (const Losses& part : scan<Losses>(result.size, count)) {
     losses.ones += part.ones;
     losses.missing += part.missing;
     if (losses.first_difference.empty()) losses.first_difference = part.first_difference;
   }
 }
-
-template class Reference<float>;
-template class Reference<double>;
-template class Reference<std::int32_t>;
-template class Reference<std::int64_t>;
 
 }  // namespace tally::app

@@ -1,8 +1,40 @@
 #include "app/run/sums/slice.hpp"
 
+#include <vector>
+
 #include "tally/core/context.hpp"
 
 namespace tally::app {
+
+void Slice::fill(const Column& column, Size first, Span out) const {
+  for_each_part(out.size, [&](int, Size i, Size end) {
+    while (i < end) {
+      const Size run = std::min(end - i, count - (first + i) % count);
+      column.fill(in_whole(first + i), out.subspan(i, run));
+      i += run;
+    }
+  });
+}
+
+void Slice::add_whole(Checksum& checksum, Type type, const std::function<void(Size, Span)>& read) const {
+  constexpr Size piece = Size{1} << 22;
+  const Size width = bytes_of(type);
+  const Buffer buffer(type, std::min(piece, size()));
+  for (Size first = 0; first < blocks * whole; first += piece) {
+    const Size length = std::min(piece, blocks * whole - first), from = before(first);
+    const Span mine = buffer.first(before(first + length) - from);
+    read(from, mine);
+    if (world::size() == 1) {
+      checksum.add(mine.bytes());
+      continue;
+    }
+    std::vector<Size> words(length * width / sizeof(Size) + 1);  // each byte is zero on all ranks but one
+    const Span all(type, words.data(), length);
+    for (Size i = 0; i < mine.size; ++i) convert(mine.subspan(i, 1), all.subspan(in_whole(from + i) - first, 1));
+    world::add_up(words);
+    checksum.add(all.bytes());
+  }
+}
 
 Part::Part(const Inputs& inputs) {
   if (inputs.kind != Kind::grid) {
@@ -36,7 +68,13 @@ Part::Part(const Inputs& inputs) {
 
 void Part::places(const Inputs& inputs, Size first, std::span<Size> places) const {
   if (inputs.kind == Kind::reduce) return std::fill(places.begin(), places.end(), 0);
-  if (inputs.kind != Kind::grid) return items.fill(*inputs.indices, first, places);
+  if (inputs.kind != Kind::grid) {
+    const int width = inputs.row_indices();
+    items.times(width).fill(*inputs.indices, first, places);
+    for (Size i = 0; i < std::ssize(places) && width > 1; ++i)
+      places[i] = places[i] < 0 ? -1 : places[i] * width + (first + i) % width;
+    return;
+  }
   for_each_part(std::ssize(places), [&](int, Size i, Size end) {
     constexpr int last = GridPart::axes - 1;
     while (i < end) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "app/run/world.hpp"
 
@@ -21,12 +20,7 @@ double add_and_lose(double& sum, double value) {
 /// Doubles can take the sums and the squares of such values without overflow or underflow.
 bool is_ordinary(double value) { return (std::abs(value) > 1e-140 && std::abs(value) < 1e140) || value == 0; }
 
-/// `sum` is the nearest to a number, and `lost` has the sign of the difference. Rounding the result to a float
-/// rounds that number once.
-double round_to_odd(double sum, double lost) {
-  const bool is_odd = std::bit_cast<std::uint64_t>(sum) % 2 == 1;
-  return lost == 0 || is_odd ? sum : std::nextafter(sum, std::copysign(HUGE_VAL, lost));
-}
+int sign_of(double value) { return (value > 0) - (value < 0); }
 
 }  // namespace
 
@@ -62,19 +56,15 @@ inline void TrueSums::add_to(Cell& cell, Rests& rests, Size output, double value
   if (const double lost = add_and_lose(cell.low, carried); lost != 0) add_to_rest(rests, output, lost, false);
 }
 
-template <class T>
-void TrueSums::add(std::span<const Size> places, std::span<const T> terms) {
+void TrueSums::add(std::span<const Size> places, Span terms) {
   sharing_.for_each(places, [&, width = sharing_.width()](int table, int thread, Size output, Size row, Size column) {
-    const double term = terms[row * width + column];
+    const double term = terms.real(row * width + column);
     if (!is_ordinary(term)) return add_to_rest(rests_[thread], output, term, true);
     Cell& cell = tables_[table][output];
     cell.squares += term * term;
     add_to(cell, rests_[thread], output, term);
   });
 }
-template void TrueSums::add(std::span<const Size>, std::span<const float>);
-template void TrueSums::add(std::span<const Size>, std::span<const double>);
-
 std::vector<TrueSums::Record> TrueSums::records(int table, std::span<const Rests> rests, Size begin, Size end) const {
   std::vector<Record> list;
   for (Size output = begin; output < end; ++output) {
@@ -123,28 +113,32 @@ void TrueSums::gather() {
   }
 }
 
-template <class T>
-TrueSums::Sum<T> TrueSums::sum(Size output) const {
+// Rounded to odd, a double rounds to any narrower type as the true sum does.
+double TrueSums::Sum::as(Type type) const {
+  const bool stays =
+      type == Type::f64 || side == 0 || std::isinf(nearest) || std::bit_cast<std::uint64_t>(nearest) % 2 == 1;
+  return rounded_to(type, stays ? nearest : std::nextafter(nearest, side * HUGE_VAL));
+}
+
+TrueSums::Sum TrueSums::sum(Size output) const {
   const Cell& cell = tables_[0][output];
   const Rests& rests = rests_[sharing_.owner(output)];
   const auto found = rests.find(output);
   if (found == rests.end()) {
     double total = cell.high;
     const double lost = add_and_lose(total, cell.low);
-    const auto rounded = static_cast<T>(sizeof(T) < sizeof(double) ? round_to_odd(total, lost) : total);
-    return {rounded, (total - rounded) + lost, std::sqrt(cell.squares)};
+    return {total, lost, std::sqrt(cell.squares), 0, sign_of(lost)};
   }
   Rest rest = found->second;
-  if (std::isnan(rest.non_finite)) return {std::numeric_limits<T>::quiet_NaN()};
-  if (rest.non_finite != 0) return {static_cast<T>(rest.non_finite)};
+  if (std::isnan(rest.non_finite)) return {NAN};
+  if (rest.non_finite != 0) return {rest.non_finite};
   rest.finite.add(cell.high);
   rest.finite.add(cell.low);
   rest.squares.add({cell.squares, 0});
-  const auto [value, residual] = rest.finite.rounded<T>();
+  const auto [value, residual] = rest.finite.rounded();
   const auto [squares, exponent] = rest.squares;
-  return {static_cast<T>(value), std::ldexp(residual.value, residual.shift - exponent), std::sqrt(squares), exponent};
+  return {value, std::ldexp(residual.value, residual.shift - exponent), std::sqrt(squares), exponent,
+          sign_of(residual.value)};
 }
-template TrueSums::Sum<float> TrueSums::sum(Size) const;
-template TrueSums::Sum<double> TrueSums::sum(Size) const;
 
 }  // namespace tally::app

@@ -16,21 +16,22 @@ class TrueSums {
   TrueSums(Size outputs, int width);
 
   /// Rows of terms, as Sharing::for_each takes them.
-  template <class T>
-  void add(std::span<const Size> places, std::span<const T> terms);
+  void add(std::span<const Size> places, Span terms);
   /// After the last add(). Every rank must call it, and rank 0 then has all ranks' terms.
   void gather();
 
-  template <class T>
   struct Sum {
-    T rounded;  ///< once
+    double nearest;
     // The rest are in units of 2^exponent, so that they neither overflow nor vanish.
-    double residual = 0;  ///< the true sum, less `rounded`
+    double residual = 0;  ///< the true sum, less `nearest`
     double norm = 0;      ///< the root of the sum of the terms' squares
     int exponent = 0;
+    int side = 0;  ///< the residual's sign, even where it vanishes in those units
+
+    /// The true sum, rounded once.
+    [[nodiscard]] double as(Type type) const;
   };
-  template <class T>
-  [[nodiscard]] Sum<T> sum(Size output) const;
+  [[nodiscard]] Sum sum(Size output) const;
 
  private:
   struct Cell {

@@ -1,7 +1,6 @@
 #include "app/run/sums/views.hpp"
 
 #include "app/run/machine.hpp"
-#include "tally/core/fill.hpp"
 
 namespace tally::app {
 namespace {
@@ -10,71 +9,103 @@ namespace {
 /// they are generated again, so that they may fill the device.
 constexpr Size most_probe_bytes = Size{1} << 31;
 
-bool is_probed(const Inputs& inputs) { return inputs.op == Operation::sum && inputs.kind != Kind::gather; }
+bool is_probed(const Inputs& inputs) {
+  return inputs.kind != Kind::gather &&
+         (inputs.op == Operation::sum || inputs.op == Operation::mean || inputs.op == Operation::product);
+}
 
 /// Every rank has all of a column that is read through indices, and all offsets.
 Slice whole_of(const Column& column) { return {1, column.size(), 0, column.size()}; }
 
-struct Lengths {
-  Size values = 0, probe_values = 0, indices = 0, sources = 0, weights = 0, particles = 0;
+Size stored_rows(const Inputs& inputs, Size items) {
+  return inputs.particles || !inputs.values ? 0 : inputs.gathering ? inputs.gathering->rows : items;
+}
 
-  Lengths(const Inputs& inputs, const Part& part) {
-    if (inputs.particles) {
-      particles = part.items.size() / inputs.updates_per_element;
-    } else if (inputs.values) {
-      values = inputs.gathering ? inputs.gathering->table->size() : part.items.size() * inputs.components;
-      probe_values = is_probed(inputs) && values <= most_probe_bytes / bytes_of(inputs.type) ? values : 0;
-      indices = inputs.offsets ? inputs.offsets->size() : inputs.indices ? part.items.size() : 0;
-      sources = inputs.gathering && inputs.kind != Kind::gather ? part.items.size() : 0;
-      weights = inputs.gathering && inputs.gathering->weights ? sources : 0;
-    }
-  }
-};
+Size value_bytes(const Inputs& inputs, Size items) {
+  return stored_rows(inputs, items) * inputs.components * bytes_of(inputs.type);
+}
 
-template <class T>
-void upload(const Column& column, const Slice& slice, T* device) {
-  std::vector<T> piece;
+/// Of all arrays that a call reads or writes, for this many items.
+Size operand_bytes(const Inputs& inputs, Size items) {
+  const bool edges = inputs.gathering && inputs.kind != Kind::gather;
+  const Size indices = inputs.offsets                        ? inputs.offsets->size()
+                       : inputs.indices && !inputs.particles ? items * inputs.row_indices()
+                                                             : 0;
+  const Size reals = inputs.particles                     ? 4 * (items / inputs.updates_per_element)
+                     : edges && inputs.gathering->weights ? items
+                                                          : 0;
+  return value_bytes(inputs, items) + reals * bytes_of(part_of(inputs.type)) +
+         (indices + (edges ? items : 0)) * bytes_of(inputs.index_type) +
+         output_count(inputs) * (bytes_of(inputs.output_type()) + (is_arg(inputs.op) ? bytes_of(inputs.type) : 0));
+}
+
+Size real_count(const AnyArray& any) { return any.array.size() * parts_of(any.type); }
+
+void upload(const Column& column, const Slice& slice, const AnyArray& to) {
+  const Type type = part_of(to.type);
+  const Buffer buffer(type, std::min(piece_size, slice.size()));
   for (Size first = 0; first < slice.size(); first += piece_size) {
-    piece.resize(std::min(piece_size, slice.size() - first));
-    slice.fill(column, first, std::span(piece));
-    to_device<T>(device + first, piece);
+    const Span piece = buffer.first(std::min(piece_size, slice.size() - first));
+    slice.fill(column, first, piece);
+    to_device<std::byte>(to.array.data + first * bytes_of(type), piece.bytes());
   }
 }
 
-IndexArray upload_indices(const Column& column, const Slice& slice, Type type, std::byte* device) {
-  const auto as = [&]<class Index>(Index* indices) -> IndexArray {
-    upload(column, slice, indices);
-    return detail::packed<const Index>(indices, slice.size());
-  };
-  return type == Type::i32 ? as(reinterpret_cast<std::int32_t*>(device)) : as(reinterpret_cast<std::int64_t*>(device));
-}
+/// Writes one of two bit patterns to each number: the second where a probe has a one.
+struct Stamp {
+  void* to;
+  Size bytes;
+  Probe probe;
+  std::uint64_t patterns[2] = {};
 
-template <class T, class Term>
-struct Tabulate {
-  Term term;
-  T* to;
-  Size first;
-  KOKKOS_FUNCTION void operator()(Size i) const { to[i] = static_cast<T>(term(first + i)); }
+  KOKKOS_FUNCTION void operator()(Size i) const {
+    const std::uint64_t bits = probe.rounds > 0 && probe(i) == 1 ? patterns[1] : patterns[0];
+    if (bytes == 1) static_cast<std::uint8_t*>(to)[i] = bits;
+    if (bytes == 2) static_cast<std::uint16_t*>(to)[i] = bits;
+    if (bytes == 4) static_cast<std::uint32_t*>(to)[i] = bits;
+    if (bytes == 8) static_cast<std::uint64_t*>(to)[i] = bits;
+  }
 };
 
-template <class T, class Term>
-void tabulate(const Term& term, Size first, Size count, T* device) {
-  Kokkos::parallel_for("tally::driver::tabulate", detail::Range<Exec>(Exec{}, 0, count),
-                       Tabulate<T, Term>{term, device, first});
+/// write(i, number) gives pattern i.
+void stamp(const AnyArray& to, Probe probe, const std::function<void(int, Span)>& write) {
+  const Type type = part_of(to.type);
+  Stamp kernel{to.array.data, bytes_of(type), probe};
+  for (int i = 0; i < 2; ++i) write(i, {type, &kernel.patterns[i], 1});
+  Kokkos::parallel_for("tally::driver::stamp", detail::Range<Exec>(Exec{}, 0, real_count(to)), kernel);
 }
 
-/// A grid's function, by the term's position.
+void stamp(const AnyArray& to, Probe probe, std::array<Size, 2> numbers) {
+  stamp(to, probe, [&](int i, Span number) { convert(std::span(&numbers[i], 1), number); });
+}
+
+void clear(const AnyArray& out, Operation op) {
+  stamp(out, {}, [op](int, Span number) { Reference::write_identity(op, number); });
+}
+
+/// Tabulates a grid's function, by the term's position.
 template <class T>
-struct FunctionAt {
+struct Tabulate {
   AnyFunction<T> function;
   GridPart grid;
+  T* to;
+  Size first;
 
-  KOKKOS_FUNCTION T operator()(Size position) const {
-    Size index[GridPart::axes] = {};
+  KOKKOS_FUNCTION void operator()(Size i) const {
+    Size index[GridPart::axes] = {}, position = first + i;
     for (int a = GridPart::axes - 1; position > 0; position /= grid.extent[a--]) index[a] = position % grid.extent[a];
-    return function(index[0], index[1], index[2], index[3], index[4]);
+    to[i] = function(index[0], index[1], index[2], index[3], index[4]);
   }
 };
+
+void read_function(Function function, const GridPart& grid, Size first, Span terms) {
+  const Vector<std::byte> piece = allocate<std::byte>("terms", std::ssize(terms.bytes()));
+  with_summable(terms.type, [&]<class T>(T) {
+    Kokkos::parallel_for("tally::driver::tabulate", detail::Range<Exec>(Exec{}, 0, terms.size),
+                         Tabulate<T>{{function, grid, {}}, grid, reinterpret_cast<T*>(piece.data()), first});
+  });
+  to_host(terms.bytes(), piece.data());
+}
 
 }  // namespace
 
@@ -84,78 +115,88 @@ Size output_count(const Inputs& inputs) {
   return count;
 }
 
-int row_width(const Inputs& inputs) { return inputs.kind == Kind::grid ? 1 : inputs.components; }
-
-template <class T>
-Size SumViews<T>::bytes(const Inputs& inputs, const Part& part) {
-  const Lengths lengths(inputs, part);
-  return (lengths.values + lengths.probe_values + lengths.weights + 4 * lengths.particles + output_count(inputs)) *
-             Size{sizeof(T)} +
-         (lengths.indices + lengths.sources) * bytes_of(inputs.index_type);
+int row_width(const Inputs& inputs) {
+  return inputs.kind == Kind::grid || inputs.per_element ? parts_of(inputs.type) : inputs.row_numbers();
 }
 
-template <class T>
-SumViews<T>::SumViews(const Inputs& inputs, const Part& part) : inputs_(inputs), part_(part) {
-  const Lengths lengths(inputs, part);
-  values_ = allocate<T>("values", lengths.values);
-  const bool ample = is_probed(inputs) && lengths.values > lengths.probe_values && world::size() == 1 &&
-                     8 * bytes(inputs, part) < (runs_on_host ? free_memory().host : free_memory().device);
-  probe_values_ = allocate<T>("zeros_and_ones", ample ? lengths.values : lengths.probe_values);
-  out_ = allocate<T>("output", output_count(inputs));
-  indices_ = allocate<std::byte>("indices", lengths.indices * bytes_of(inputs.index_type));
-  sources_ = allocate<std::byte>("sources", lengths.sources * bytes_of(inputs.index_type));
-  weights_ = allocate<T>("weights", lengths.weights);
-  positions_ = allocate<T>("positions", 3 * lengths.particles);
-  charges_ = allocate<T>("charges", lengths.particles);
+Size SumViews::bytes(const Inputs& inputs, const Part& part) {
+  const Size values = value_bytes(inputs, part.items.size());
+  return operand_bytes(inputs, part.items.size()) + (is_probed(inputs) && values <= most_probe_bytes ? values : 0);
+}
 
+AnyArray SumViews::take(const std::string& label, Type type, Size rows, int columns) {
+  const auto& memory = memory_.emplace_back(allocate<std::byte>(label, rows * columns * bytes_of(type)));
+  return {type, detail::packed(memory.data(), rows, columns)};
+}
+
+IndexArray SumViews::upload_indices(const std::string& label, const Column& column, const Slice& slice, int columns) {
+  const AnyArray indices = take(label, inputs_.index_type, slice.size(), columns);
+  upload(column, slice.times(columns), indices);
+  if (indices.type == Type::i32) return indices.as<const std::int32_t>();
+  return indices.as<const std::int64_t>();
+}
+
+SumViews::SumViews(const Inputs& inputs, const Part& part) : inputs_(inputs), part_(part) {
+  const Size items = part.items.size(), rows = stored_rows(inputs, items);
+  const int components = inputs.components;
+  operands_.values = probe_values_ = values_ = take("values", inputs.type, rows, components);
+  if (is_probed(inputs) &&
+      (value_bytes(inputs, items) <= most_probe_bytes ||
+       (world::size() == 1 && 8 * bytes(inputs, part) < (runs_on_host ? free_memory().host : free_memory().device)))) {
+    probe_values_ = take("zeros_and_ones", inputs.type, rows, components);
+  }
+  const Size output_rows = output_count(inputs) / components;
+  operands_.out = take("output", inputs.output_type(), output_rows, components);
+  if (is_arg(inputs.op)) operands_.extremes = take("extremes", inputs.type, output_rows, components);
   operands_.op = inputs.op;
-  const Size rows = inputs.gathering ? inputs.gathering->rows : part.items.size();
-  operands_.values = detail::packed<const T>(values_.data(), rows, inputs.components);
-  operands_.out = detail::packed(out_.data(), output_count(inputs) / inputs.components, inputs.components);
   operands_.updates_per_element = inputs.updates_per_element;
   operands_.grid = part.grid;
   operands_.function = inputs.function;
   if (inputs.particles) {
-    const Slice particles{1, inputs.size / inputs.updates_per_element, part.items.begin / inputs.updates_per_element,
-                          lengths.particles};
-    upload(*inputs.particles->positions, particles.times(3), positions_.data());
-    upload(*inputs.particles->charges, particles, charges_.data());
-    operands_.deposit = {positions_.data(), charges_.data(), lengths.particles, inputs.particles->cells + 1, {}};
+    upload_particles();
     return;
   }
   if (inputs.values) upload_values();
   if (inputs.offsets) {
-    operands_.indices = upload_indices(*inputs.offsets, whole_of(*inputs.offsets), inputs.index_type, indices_.data());
+    operands_.indices = upload_indices("offsets", *inputs.offsets, whole_of(*inputs.offsets));
   } else if (inputs.indices) {
-    operands_.indices = upload_indices(*inputs.indices, part.items, inputs.index_type, indices_.data());
+    operands_.indices = upload_indices("indices", *inputs.indices, part.items, inputs.row_indices());
   }
   if (!inputs.gathering || inputs.kind == Kind::gather) return;
-  operands_.sources = upload_indices(*inputs.gathering->sources, part.items, inputs.index_type, sources_.data());
+  operands_.sources = upload_indices("sources", *inputs.gathering->sources, part.items);
   if (!inputs.gathering->weights) return;
-  upload(*inputs.gathering->weights, part.items, weights_.data());
-  operands_.weights = detail::packed<const T>(weights_.data(), lengths.weights);
+  operands_.weights = take("weights", part_of(inputs.type), items);
+  upload(*inputs.gathering->weights, part.items, operands_.weights);
 }
 
-template <class T>
-void SumViews<T>::upload_values() const {
-  if (!inputs_.gathering) return upload(*inputs_.values, part_.items.times(inputs_.components), values_.data());
-  upload(*inputs_.gathering->table, whole_of(*inputs_.gathering->table), values_.data());
+void SumViews::upload_particles() {
+  const int each = inputs_.updates_per_element;
+  const Slice particles{1, inputs_.size / each, part_.items.begin / each, part_.items.size() / each};
+  operands_.positions = take("positions", inputs_.type, particles.size(), 3);
+  operands_.charges = take("charges", inputs_.type, particles.size());
+  operands_.side = inputs_.particles->cells + 1;
+  upload(*inputs_.particles->positions, particles.times(3), operands_.positions);
+  upload(*inputs_.particles->charges, particles, operands_.charges);
 }
 
-template <class T>
-TermReader<T> SumViews<T>::terms() const {
-  const Slice slice = part_.items.times(inputs_.components);
-  const auto read_values = [this, slice](Size first, std::span<T> values) {
-    if (!inputs_.function) return slice.fill(*inputs_.values, first, values);
-    const Vector<T> piece = allocate<T>("terms", std::ssize(values));
-    tabulate(FunctionAt<T>{AnyFunction<T>(*inputs_.function, part_.grid, {}), part_.grid}, first, std::ssize(values),
-             piece.data());
-    to_host(values, piece.data());
-  };
-  const int width = row_width(inputs_);
-  TermReader<T> reader{slice.size() / width,
-                       [this](Size first, std::span<Size> places) { part_.places(inputs_, first, places); },
-                       read_values, width};
+void SumViews::upload_values() const {
+  if (!inputs_.gathering) return upload(*inputs_.values, part_.items.times(inputs_.row_numbers()), values_);
+  upload(*inputs_.gathering->table, whole_of(*inputs_.gathering->table), values_);
+}
+
+TermReader SumViews::terms() const {
+  const Slice slice = part_.items.times(inputs_.row_numbers());
+  TermReader reader{.type = inputs_.term_type(),
+                    .rows = slice.size() / row_width(inputs_),
+                    .places = [this](Size first, std::span<Size> places) { part_.places(inputs_, first, places); },
+                    .values =
+                        [this, slice](Size first, Span values) {
+                          if (inputs_.function) return read_function(*inputs_.function, part_.grid, first, values);
+                          slice.fill(*inputs_.values, first, values);
+                        },
+                    .width = row_width(inputs_),
+                    .first_row = part_.items.begin * inputs_.row_indices(),
+                    .rows_per_position = inputs_.row_indices()};
   if (inputs_.gathering) {
     reader.origins = [this](Size first, std::span<Size> rows) {
       part_.items.fill(*inputs_.gathering->sources, first, rows);
@@ -164,55 +205,47 @@ TermReader<T> SumViews<T>::terms() const {
   return reader;
 }
 
-template <class T>
-std::string SumViews<T>::input_checksum() const {
+std::string SumViews::input_checksum() const {
   Checksum checksum;
-  const auto read_indices = [&](Size first, auto indices) { part_.items.fill(*inputs_.indices, first, indices); };
-  if (inputs_.indices && inputs_.index_type == Type::i32) part_.items.add_whole<std::int32_t>(checksum, read_indices);
-  if (inputs_.indices && inputs_.index_type == Type::i64) part_.items.add_whole<std::int64_t>(checksum, read_indices);
-  part_.items.times(inputs_.components).template add_whole<T>(checksum, terms().values);
+  if (inputs_.indices) {
+    const Slice slice = part_.items.times(inputs_.row_indices());
+    slice.add_whole(checksum, inputs_.index_type,
+                    [&](Size first, Span indices) { slice.fill(*inputs_.indices, first, indices); });
+  }
+  part_.items.times(inputs_.row_numbers()).add_whole(checksum, inputs_.term_type(), terms().values);
   return checksum.hex();
 }
 
-template <class T>
-Size SumViews<T>::bytes_moved() const {
-  const std::optional<Gathering>& gathering = inputs_.gathering;
-  const Size stored = inputs_.particles ? 4 * (inputs_.size / inputs_.updates_per_element)
-                      : gathering       ? gathering->table->size() + (gathering->weights ? inputs_.size : 0)
-                      : inputs_.values  ? inputs_.size * inputs_.components
-                                        : 0;
-  const Size indices = inputs_.offsets                         ? inputs_.offsets->size()
-                       : inputs_.indices && !inputs_.particles ? inputs_.size
-                                                               : 0;
-  const Size sources = operands_.sources ? inputs_.size : 0;
-  return (stored + output_count(inputs_)) * Size{sizeof(T)} + (indices + sources) * bytes_of(inputs_.index_type);
+Size SumViews::bytes_moved() const {
+  return operand_bytes(inputs_, inputs_.size) -
+         (inputs_.op == Operation::count ? value_bytes(inputs_, inputs_.size) : 0);
 }
 
-template <class T>
-void SumViews<T>::use(Probe probe) {
+void SumViews::use(Probe probe) {
   operands_.probe = probe;
-  if (values_.size() == 0) return;
-  const bool in_place = probe_values_.size() == 0;
-  T* values = in_place || probe.rounds == 0 ? values_.data() : probe_values_.data();
-  operands_.values.data = values;
+  if (values_.array.size() == 0) return;
+  operands_.values = probe.rounds > 0 ? probe_values_ : values_;
   if (probe.rounds > 0) {
-    tabulate(probe, 0, operands_.values.size(), values);
-  } else if (in_place) {
+    stamp(probe_values_, probe, Reference::probe_terms(inputs_.op));
+  } else if (probe_values_.array.data == values_.array.data) {
     upload_values();
   }
-  if (weights_.size() == 0) return;
-  if (probe.rounds == 0) return upload(*inputs_.gathering->weights, part_.items, weights_.data());
-  detail::fill("tally::driver::ones", Exec{}, weights_.data(), operands_.weights.size(), T{1});
+  if (operands_.weights.array.size() == 0) return;
+  if (probe.rounds == 0) return upload(*inputs_.gathering->weights, part_.items, operands_.weights);
+  stamp(operands_.weights, {}, std::array<Size, 2>{1, 1});
 }
 
-template <class T>
-void SumViews<T>::clear_output() const {
-  detail::fill("tally::driver::clear", Exec{}, out_.data(), operands_.out.size(), Reference<T>::identity(inputs_.op));
+void SumViews::clear_output() const {
+  clear(operands_.out, inputs_.op);
+  if (is_arg(inputs_.op)) clear(operands_.extremes, inputs_.op == Operation::argmin ? Operation::min : Operation::max);
 }
 
-template class SumViews<float>;
-template class SumViews<double>;
-template class SumViews<std::int32_t>;
-template class SumViews<std::int64_t>;
+void SumViews::read_output(Size first, Span numbers) const {
+  to_host(numbers.bytes(), operands_.out.array.data + first * bytes_of(numbers.type));
+}
+
+std::uint64_t SumViews::output_fingerprint() const {
+  return fingerprint(operands_.out.array.data, operands_.out.array.size() * bytes_of(operands_.out.type));
+}
 
 }  // namespace tally::app

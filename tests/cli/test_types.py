@@ -1,0 +1,86 @@
+"""Every type and operation, from files to files, against NumPy and SciPy."""
+
+import itertools
+from pathlib import Path
+
+import numpy as np
+import scipy.io
+import scipy.sparse
+
+RANDOM = np.random.default_rng(5)
+INDICES = RANDOM.integers(0, 6, 300)
+SCATTER = "kind: scatter, bins: 7, indices: {file: indices.npy}"
+
+
+def saved(name, values):
+    np.save("indices.npy", INDICES)
+    np.save(name, values)
+    return f"values: {{file: {name}.npy}}"
+
+
+def by_bin(values, function, empty):
+    return np.stack(
+        [function(values[bin == INDICES]) if bin in INDICES else np.full(values.shape[1:], empty) for bin in range(7)]
+    )
+
+
+def test_complex_numbers_in_every_format(tally):
+    values = RANDOM.integers(-9, 9, 300) + 1j * RANDOM.integers(-9, 9, 300) / 4
+    np.savetxt("numpy.txt", values)
+    Path("r.csv").write_text('"","x"\n' + "".join(f'"{i + 1}",{x.real}{x.imag:+}i\n' for i, x in enumerate(values)))
+    sources = [saved("big", values.astype(">c16")), saved("narrow", values.astype("c8"))]
+    sources += [f"type: c128, values: {{file: {name}}}" for name in ("numpy.txt", "r.csv")]
+    wanted = by_bin(values, np.sum, 0)
+    for output, dtype in zip(tally.outputs(*(f"{SCATTER}, {keys}" for keys in sources)), "DFDD", strict=True):
+        np.testing.assert_array_equal(output, wanted.astype(dtype), strict=True)
+    tally.run(f"{{{SCATTER}, {sources[0]}, output: out.csv}}")
+    np.testing.assert_array_equal(np.loadtxt("out.csv", complex), wanted)
+    assert "numpy.txt:1: " in tally.refusal("{kind: reduce, values: {file: numpy.txt}}")
+    assert "complex" in tally.refusal(f"{{kind: reduce, type: f64, {sources[0]}}}")
+
+
+def test_complex_matrices_as_scipy_writes_them(tally):
+    square = RANDOM.integers(-9, 9, (5, 5)) + 1j * RANDOM.integers(-9, 9, (5, 5))
+    matrices = {
+        "general": square[:4],
+        "symmetric": square + square.T,
+        "skew-symmetric": square - square.T,
+        "hermitian": square + square.T.conj(),
+    }
+    expected = {}
+    for (symmetry, matrix), form in itertools.product(matrices.items(), (np.array, scipy.sparse.coo_array)):
+        path = f"{len(expected)}.mtx"
+        scipy.io.mmwrite(path, form(matrix), symmetry=symmetry)
+        expected[f"kind: scatter, indices: {{file: {path}, column: row}}, values: {{file: {path}}}"] = matrix.sum(1)
+    for sums, wanted in zip(tally.outputs(*expected), expected.values(), strict=True):
+        np.testing.assert_array_equal(sums, wanted, strict=True)
+
+
+def test_every_half_is_read_and_written_as_it_is(tally):
+    halves = np.arange(2**16).astype(np.uint16).view(np.float16).reshape(-1, 2)
+    keys = f"kind: gather, {saved('all', halves)}, size: 2^15, indices: sorted"
+    narrow, wide = tally.outputs(f"{keys}, type: f16", f"{keys}, type: f32")
+    np.testing.assert_array_equal(narrow, halves, strict=True)
+    np.testing.assert_array_equal(wide, halves.astype(np.float32), strict=True)
+
+
+def test_numbers_round_to_sixteen_bits_as_numpy_rounds_them(tally):
+    halves = np.arange(1, 0x7BFF).astype(np.uint16).view(np.float16).astype(np.float64)
+    ties = (halves[1:] + halves[:-1]) / 2
+    values = np.stack([ties, np.nextafter(ties, 0), np.nextafter(ties, 1e9), -ties], 1)
+    [output] = tally.outputs(f"kind: gather, type: f16, {saved('ties', values)}, size: {len(ties)}, indices: sorted")
+    np.testing.assert_array_equal(output, values.astype(np.float16), strict=True)
+    assert "outside the range of f16" in tally.refusal("{kind: reduce, type: f16, values: {list: [65520]}}")
+
+
+def test_combinations_that_cannot_be_are_named(tally):
+    for keys, cause in [
+        ("type: f64, output_type: f32", "need an 'output_type' of f64"),
+        ("type: u8", "need an 'output_type' of i32 or i64"),
+        ("type: c64, op: max", "complex values take"),
+        ("type: i32, op: mean", "say 'type: f64'"),
+        ("op: argmin", "a scatter or a segment"),
+        ("op: argmax, output_type: f64", "a position"),
+        ("op: count, values: ones", "takes no values"),
+    ]:
+        assert cause in tally.refusal(f"{{kind: reduce, {keys}}}")
