@@ -36,11 +36,13 @@ std::vector<Contender<Key>> peers(const Arrays<Key>& arrays) {
     std::size_t bytes = needed;
     return call(temporary.data(), bytes);
   };
-  return {{"cub", sort, [=] { return needed + (copy.keys.size() + copy.payload.size()) * sizeof(Key); }}};
+  return {{"cub", sort, [=] { return needed + size * sizeof(Key) + copy.payload.size() * sizeof(Word<Key>); }}};
 }
 
 template std::vector<Contender<std::uint32_t>> peers(const Arrays<std::uint32_t>&);
 template std::vector<Contender<std::uint64_t>> peers(const Arrays<std::uint64_t>&);
+template std::vector<Contender<std::uint16_t>> peers(const Arrays<std::uint16_t>&);
+template std::vector<Contender<float>> peers(const Arrays<float>&);
 template std::vector<Contender<double>> peers(const Arrays<double>&);
 
 }  // namespace sort_benchmark

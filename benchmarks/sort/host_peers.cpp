@@ -28,6 +28,8 @@ std::vector<Contender<Key>> peers(const Arrays<Key>& arrays) {
 
 template std::vector<Contender<std::uint32_t>> peers(const Arrays<std::uint32_t>&);
 template std::vector<Contender<std::uint64_t>> peers(const Arrays<std::uint64_t>&);
+template std::vector<Contender<std::uint16_t>> peers(const Arrays<std::uint16_t>&);
+template std::vector<Contender<float>> peers(const Arrays<float>&);
 template std::vector<Contender<double>> peers(const Arrays<double>&);
 
 }  // namespace sort_benchmark

@@ -15,9 +15,9 @@ using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Size>>;
 
 /// `random` is every bit of an integer, and a bell curve about 0 for floats. `few` has 16 values. `skewed` is
 /// random bits shifted right by a random count, and `zipf` draws rank k with probability about 1/k.
-enum class Pattern { random, sorted, reversed, equal, few, skewed, zipf };
-inline constexpr std::array<std::string_view, 7> pattern_names{"random", "sorted", "reversed", "equal",
-                                                               "few",    "skewed", "zipf"};
+enum class Pattern { random, sorted, reversed, equal, few, skewed, zipf, narrow };
+inline constexpr std::array<std::string_view, 8> pattern_names{"random", "sorted", "reversed", "equal",
+                                                               "few",    "skewed", "zipf",     "20 bits"};
 
 template <class Key>
 KOKKOS_FUNCTION Key random_key(std::uint64_t counter) {
@@ -42,6 +42,8 @@ KOKKOS_FUNCTION Key key_at(Pattern pattern, Size i, Size size) {
       return static_cast<Key>(size - i);
     case Pattern::equal:
       return 1;
+    case Pattern::narrow:
+      return static_cast<Key>(word >> 44);
     case Pattern::few:
       return random_key<Key>(word % 16);
     case Pattern::skewed:
@@ -49,6 +51,11 @@ KOKKOS_FUNCTION Key key_at(Pattern pattern, Size i, Size size) {
     default:
       return random_key<Key>((word | std::uint64_t{1} << 63) >> (63 - other % 28));
   }
+}
+
+template <class Key>
+KOKKOS_FUNCTION std::uint64_t bits_of(Key key) {
+  return Kokkos::bit_cast<std::conditional_t<sizeof(Key) == 2, std::uint16_t, Word<Key>>>(key);
 }
 
 /// The payload is each key's position.
@@ -80,11 +87,24 @@ Survey survey(const Arrays<Key>& arrays) {
           (arrays.offsets(middle) <= i ? low : high) = middle;
         }
         const std::uint64_t payload = arrays.payload.size() > 0 ? arrays.payload(i) : 0;
-        hash += mix(mix(mix(begin) + Kokkos::bit_cast<Word<Key>>(arrays.keys(i))) + payload);
+        hash += mix(mix(mix(begin) + bits_of(arrays.keys(i))) + payload);
         if (i > begin && arrays.keys(i) < arrays.keys(i - 1)) ++descents;
       },
       result.hash, result.descents);
   return result;
+}
+
+/// Positions in range that ascend strictly, by key and then by themselves, are each there once.
+inline bool is_stable_order(const Vector<double>& keys, const Vector<Size>& order) {
+  Size faults = 0;
+  Kokkos::parallel_reduce(
+      "sort_benchmark::survey", Range(1, keys.size()),
+      KOKKOS_LAMBDA(Size i, Size & wrong) {
+        const std::size_t a = order(i - 1), b = order(i);
+        wrong += a >= keys.size() || b >= keys.size() || keys(b) < keys(a) || (keys(b) == keys(a) && b <= a);
+      },
+      faults);
+  return faults == 0;
 }
 
 }  // namespace sort_benchmark

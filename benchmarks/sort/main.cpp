@@ -11,13 +11,14 @@
 #include "contenders.hpp"
 #include "kernel_times.hpp"
 #include "keys.hpp"
+#include "particles.hpp"
 
 namespace sort_benchmark {
 namespace {
 
 constexpr const char* usage =
-    "usage: sort_benchmark [random|patterns|payload|segments|sizes|fill]... [--bits=N] [--samples=N] [--gib=N] "
-    "[--kernels]";
+    "usage: sort_benchmark [random|patterns|payload|segments|sizes|fill|memory|particles|argsort]... "
+    "[--bits=N] [--samples=N] [--gib=N] [--kernels]";
 
 struct Settings {
   int bits = on_host ? 24 : 28;  ///< a whole array has 2^bits keys
@@ -49,24 +50,38 @@ Vector<int> make_offsets(const Case& shape) {
   return view;
 }
 
-/// The median time in milliseconds, after one call to warm up. Throws where a result is wrong.
+/// The median time of `call` in milliseconds, after one to warm up. `prepare` and `check` are not timed.
+double median_ms(int samples, const std::function<void()>& prepare, const std::function<void()>& call,
+                 const std::function<void()>& check) {
+  std::vector<double> times;
+  for (int sample = -1; sample < samples; ++sample) {
+    prepare();
+    const Kokkos::Timer timer;
+    call();
+    Kokkos::fence();
+    if (sample >= 0) times.push_back(1e3 * timer.seconds());
+    check();
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+/// Throws where a result is wrong.
 template <class Key>
 double measure(const Contender<Key>& contender, const Arrays<Key>& arrays, Pattern pattern, int samples) {
   generate(arrays, pattern);
   const std::uint64_t hash = survey(arrays).hash;
-  std::vector<double> times;
-  for (int sample = -1; sample < samples; ++sample) {
-    generate(arrays, pattern);
-    const Kokkos::Timer timer;
-    const Arrays<Key> sorted = contender.sort();
-    Kokkos::fence();
-    if (sample >= 0) times.push_back(1e3 * timer.seconds());
+  Arrays<Key> sorted;
+  const auto check = [&] {
     const Survey after = survey(sorted);
     if (after.hash != hash) throw std::runtime_error(contender.name + " lost or repeated keys");
     if (after.descents > 0) throw std::runtime_error(contender.name + " left keys out of order");
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  };
+  return median_ms(samples, [&] { generate(arrays, pattern); }, [&] { sorted = contender.sort(); }, check);
+}
+
+void print_time(const std::string& work, Size size, const std::string& sort, double ms) {
+  std::printf("%-21s %11lld %-9s %10.3f", work.c_str(), static_cast<long long>(size), sort.c_str(), ms);
 }
 
 /// Prints a row for each contender, and returns the last one's time over the fastest peer's.
@@ -82,8 +97,7 @@ double run(const Case& shape, const Settings& settings) {
   double best_peer = NAN, ms = NAN;
   const auto row = [&](const Contender<Key>& contender) {
     ms = measure(contender, arrays, shape.pattern, settings.samples);
-    std::printf("%-21s %11lld %-9s %10.3f", work.c_str(), static_cast<long long>(shape.size), contender.name.c_str(),
-                ms);
+    print_time(work, shape.size, contender.name, ms);
     if (contender.extra_bytes) std::printf(" %9.1f", static_cast<double>(contender.extra_bytes()) / (1 << 20));
   };
   for (const Contender<Key>& peer : shape.with_peers ? peers(arrays) : std::vector<Contender<Key>>{}) {
@@ -117,6 +131,58 @@ void run_segments(Size size, const Settings& settings) {
   if (!std::isnan(product)) std::printf("%-63s %6.2f\n", "geometric mean", std::cbrt(product));
 }
 
+/// With any memory, and under the default cap.
+void run_memory(Size largest, const Settings& settings) {
+  for (const Size wanted : {100'000, 1'000'000, 10'000'000, 200'000'000}) {
+    Case shape{.size = std::min(wanted, largest), .strategies = {"uncapped", "auto"}};
+    for (const bool payload : {false, true}) {
+      shape.payload = payload;
+      run<std::uint16_t>(shape, settings);
+      run<float>(shape, settings);
+      run_each_type(shape, settings);
+    }
+    shape.pattern = Pattern::narrow;
+    run<std::uint32_t>(shape, settings);
+    if (wanted >= largest) break;
+  }
+}
+
+void run_particles(Size size, Disorder disorder, const Settings& settings) {
+  const ParticleCells cell_of{disorder, size, static_cast<int>(size / 100 + 1)};
+  Particles particles{allocate<int>(size), {}};
+  for (Vector<double>& array : particles.arrays) array = allocate<double>(size);
+  const auto row = [&](const std::string& name, const std::function<void()>& sort) {
+    const auto check = [&] {
+      if (!is_sorted(particles, cell_of, name == "stable"))
+        throw std::runtime_error(name + " did not sort the particles");
+    };
+    const double ms = median_ms(settings.samples, [&] { generate(particles, cell_of); }, sort, check);
+    print_time(std::string("particles ") + disorder_names[static_cast<int>(disorder)], size, name, ms);
+    std::puts("");
+    generate(particles, cell_of);
+    if (settings.kernels) print_kernel_times(sort);
+  };
+  CountScanFill by_hand(size, cell_of.cells);
+  row("binsort", [&] { bin_sort(particles, cell_of.cells); });
+  row("fill", [&] { by_hand.sort(particles, false); });
+  row("fill+swap", [&] { by_hand.sort(particles, true); });
+  row("stable", [&, sort = tally_particle_sort()] { sort(particles); });
+}
+
+void run_argsort(Size size, const Settings& settings) {
+  const Arrays<double> arrays{allocate<double>(size), {}, {}};
+  const auto order = allocate<Size>(size);
+  const auto check = [&] {
+    if (!is_stable_order(arrays.keys, order)) throw std::runtime_error("argsort gave a wrong order");
+  };
+  generate(arrays, Pattern::random);
+  const auto call = [&, sort = tally_argsort()] { sort(arrays.keys, order); };
+  print_time("f64 random", size, "argsort",
+             median_ms(settings.samples, [&] { Kokkos::deep_copy(order, 0); }, call, check));
+  std::puts("");
+  if (settings.kernels) print_kernel_times(call);
+}
+
 void run_suite(const std::string& suite, const Settings& settings) {
   const Size size = Size{1} << settings.bits, smaller = std::min(size, Size{1} << 24);
   if (suite == "random") {
@@ -134,8 +200,16 @@ void run_suite(const std::string& suite, const Settings& settings) {
     run_segments<double>(smaller, settings);
   } else if (suite == "sizes") {
     for (Size keys = 1 << 12; keys < size; keys *= 4) {
-      run<std::uint64_t>({.size = keys, .strategies = {"bitonic", "partition"}}, settings);
+      run<std::uint64_t>({.size = keys, .strategies = {"bitonic", "partition", "radix"}}, settings);
     }
+  } else if (suite == "memory") {
+    run_memory(size, settings);
+  } else if (suite == "particles") {
+    for (const Disorder disorder : {Disorder::shuffled, Disorder::drifted, Disorder::strayed}) {
+      run_particles(std::min<Size>(size, 10'000'000), disorder, settings);
+    }
+  } else if (suite == "argsort") {
+    run_argsort(std::min<Size>(size, 10'000'000), settings);
   } else if (suite == "fill") {
     run<std::uint64_t>({.size = Size{settings.gib} << 27, .with_peers = false}, settings);
   } else {

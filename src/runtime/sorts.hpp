@@ -11,6 +11,8 @@
 #include "runtime/types.hpp"
 #include "tally/core/errors.hpp"
 #include "tally/core/options.hpp"
+#include "tally/primitives/key_order.hpp"
+#include "tally/sort/payload.hpp"
 
 namespace tally::runtime {
 
@@ -23,6 +25,17 @@ struct SortArrays {
   const std::int64_t* offsets = nullptr;  ///< null for one whole sort
   Size offset_count = 0;
   Size stride = 1;  ///< of the keys and of the payload
+  Exec exec = {};
+};
+
+using detail::sorting::AnyRows;
+
+/// The keys of one whole sort, in the instance's memory.
+struct SortKeys {
+  Type type;
+  void* data;
+  Size size;
+  Size stride = 1;
   Exec exec = {};
 };
 
@@ -41,14 +54,46 @@ struct SortStrategy {
   [[nodiscard]] bool is(Trait trait) const { return (traits & trait) != 0; }
 };
 
-/// For all keys as wide as Word.
-template <class Word>
-std::span<const SortStrategy> sort_strategies();
-extern template std::span<const SortStrategy> sort_strategies<std::uint32_t>();
-extern template std::span<const SortStrategy> sort_strategies<std::uint64_t>();
+/// The calls for all keys of one width.
+struct SortTable {
+  std::span<const SortStrategy> strategies;
+  Report (*sort)(const SortKeys&, std::span<const AnyRows>, const Options&);
+  Report (*argsort)(const SortKeys&, std::int64_t*, const Options&);
+};
 
-inline std::span<const SortStrategy> sort_strategies(Type type) {
-  return bytes_of(type) == 4 ? sort_strategies<std::uint32_t>() : sort_strategies<std::uint64_t>();
+template <class Word>
+SortTable sort_table();
+extern template SortTable sort_table<std::uint16_t>();
+extern template SortTable sort_table<std::uint32_t>();
+extern template SortTable sort_table<std::uint64_t>();
+
+inline SortTable sort_table(Type type) {
+  if (bytes_of(type) < 2 || is_complex(type)) {
+    throw std::invalid_argument("tally: keys must be real numbers of 16, 32 or 64 bits, not " +
+                                std::string(name_of(type)));
+  }
+  if (bytes_of(type) == 2) return sort_table<std::uint16_t>();
+  return bytes_of(type) == 4 ? sort_table<std::uint32_t>() : sort_table<std::uint64_t>();
+}
+
+inline std::span<const SortStrategy> sort_strategies(Type type) { return sort_table(type).strategies; }
+
+/// tally::sort under Auto. Only a single payload of 8 bytes is sorted in place; others follow the keys' positions.
+inline Report sort(const SortKeys& keys, std::span<const AnyRows> payloads, const Options& options) {
+  return sort_table(keys.type).sort(keys, payloads, options);
+}
+
+/// tally::argsort, into a contiguous array.
+inline Report argsort(const SortKeys& keys, std::int64_t* order, const Options& options) {
+  return sort_table(keys.type).argsort(keys, order, options);
+}
+
+/// The ascending order of a type's keys.
+template <class Word>
+detail::KeyOrder<Word> key_order(Type type) {
+  using Order = detail::KeyOrder<Word>;
+  if (!is_floating(type)) return {false, 0, is_unsigned(type) ? Word{0} : Order::sign};
+  return {true, type == Type::bf16 ? Order::bfloat16_infinity : Order::half_infinity};
 }
 
 /// Throws std::invalid_argument where there is none of that name.

@@ -7,5 +7,7 @@
 #include "tally/reduce/reduce.hpp"
 #include "tally/scatter/scatter.hpp"
 #include "tally/segment/segment.hpp"
+#include "tally/sort/argsort.hpp"
+#include "tally/sort/group_by.hpp"
 #include "tally/sort/sort.hpp"
 #include "tally/version.hpp"

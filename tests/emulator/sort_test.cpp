@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "support.hpp"
-#include "tally/sort/sort.hpp"
+#include "tally/sort/argsort.hpp"
 
 namespace emulator {
 namespace {
@@ -61,6 +61,45 @@ TEST_P(Sort, Partition) {
   for (const Pattern& pattern : {uniform, ascending, few, skewed}) check(tally::Partition{}, {40003}, pattern);
   expect_launched({"tally::sort::partition::sample", "tally::sort::partition::classify", "tally::sort::partition::scan",
                    "tally::sort::partition::route", "tally::sort::partition::permute", "tally::sort::short_ranges"});
+}
+
+// The counts of bytes in use, 0 to 4, take different ways between the two copies.
+TEST_P(Sort, Radix) {
+  for (const std::uint64_t mask : {0x0U, 0xf000U, 0x80000003U, 0x1ffffU, 0xffffffffU}) {
+    check(tally::Radix{}, {mask == 0x1ffff ? 25001 : 4100}, [&](Size) { return random() & mask; });
+  }
+  check(tally::Radix{}, {100}, ascending);
+  check(tally::Radix{}, {3000}, skewed);
+  expect_launched({"tally::sort::radix::histogram", "tally::sort::radix::step"});
+}
+
+TEST_P(Sort, StableOrderOfRows) {
+  for (const std::uint32_t mask : {0x0U, 0xfU, 0x303U, 0x10101U}) {
+    // Most keys descend already, so most rows stay in their tiles; with the widest mask, most leave.
+    const Size size = mask == 0xf || mask == 0x10101 ? 17000 : 700;
+    const auto keys = make_vector<std::uint32_t>(
+        size, [&](Size i) { return (mask == 0xf && random() % 8 != 0 ? 15 - 16 * i / size : random()) & mask; });
+    const std::vector<std::uint32_t> before = elements(keys);
+    std::vector<int> expected(size);
+    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::stable_sort(expected, [&](int a, int b) { return before[a] > before[b]; });
+
+    const Vector<int> order("order", size);
+    tally::argsort(exec, keys, order, {.descending = true});
+    ASSERT_TRUE(elements(order) == expected && elements(keys) == before);
+
+    const auto x = make_vector<double>(3 * size, [](Size i) { return i / 3; });
+    const auto ids = make_vector<int>(size, ascending);
+    const auto tags = make_vector<std::uint16_t>(size, ascending);
+    tally::sort(exec, keys, tally::with(Matrix<double>(x.data(), size, 3), ids, tags), tally::Auto{},
+                {.descending = true});
+    for (Size i = 0; i < size; ++i) {
+      const int from = expected[i];
+      ASSERT_TRUE(keys(i) == before[from] && ids(i) == from && tags(i) == from && x(3 * i) == from &&
+                  x(3 * i + 2) == from);
+    }
+  }
+  expect_launched({"tally::sort::radix::step", "tally::sort::reorder::save", "tally::sort::reorder::fill"});
 }
 
 TEST_P(Sort, SegmentsOfEverySizeClass) {

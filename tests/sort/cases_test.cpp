@@ -83,6 +83,22 @@ TEST(SortCases, RefusedWorkspaceLeavesTheKeysIntact) {
   }
 }
 
+TEST(SortCases, AStableSortIsRefusedBeforeAnyKeyMoves) {
+  Problem problem{Type::u64, make_keys(Type::u64, Pattern::few, 20000), true};
+  for (const bool segments : {false, true}) {
+    if (segments) problem.offsets = offsets_of({5, 19000});
+    Outcome outcome;
+    EXPECT_THROW(run("auto", problem, {.max_bytes = 160000, .stable = true}, outcome), WorkspaceExceeded);
+    EXPECT_EQ(outcome.keys, problem.keys);
+    for (const auto strategy : {"partition", "bitonic", "odd_even", "kokkos"}) {
+      EXPECT_THROW(run(strategy, problem, {.stable = true}), Unsupported) << strategy;
+    }
+  }
+  problem.payload = false;  // equal keys alone have no order to keep
+  EXPECT_TRUE(sorts("partition", problem, {.stable = true}));
+  EXPECT_THROW(run("kokkos", problem, {.descending = true}), Unsupported);
+}
+
 TEST(SortCases, AutoNeedsNoMemory) {
   const Problem problem{Type::u64, make_keys(Type::u64, Pattern::bits, 20000), true};
   Workspace workspace(app::Exec{});

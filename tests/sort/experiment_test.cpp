@@ -15,9 +15,10 @@ using Doubles = std::vector<double>;
 using testing::HasSubstr;
 
 /// What the verifier says of `output`, which it gets in two pieces.
-std::string fault_of(Doubles input, Doubles output, const Positions& offsets, const Positions& payload = {}) {
+std::string fault_of(Doubles input, Doubles output, const Positions& offsets, const Positions& payload = {},
+                     app::SortOrder order = {}) {
   const Positions positions = payload.empty() ? Positions{} : Positions{0, 1, 2, 3};
-  app::SortSurvey before(offsets), after(offsets);
+  app::SortSurvey before(offsets), after(offsets, order);
   before.add(std::span(input), positions);
   const std::size_t half = output.size() / 2, payload_half = payload.size() / 2;
   after.add(std::span(output).first(half), std::span(payload).first(payload_half));
@@ -50,6 +51,26 @@ TEST(SortVerifier, KeepsKeysInTheirSegmentsAndWithTheirPayloads) {
   EXPECT_THAT(fault_of(input, {2, 4, 1, 3}, {0, 2}), HasSubstr("out of their segment"));
   EXPECT_EQ(fault_of(input, {1, 2, 3, 4}, {0, 4}, {3, 1, 2, 0}), "");
   EXPECT_THAT(fault_of(input, {1, 2, 3, 4}, {0, 4}, {3, 2, 1, 0}), HasSubstr("parted"));
+}
+
+TEST(SortVerifier, ChecksStabilityWhereAsked) {
+  const Doubles input{2, 1, 2, 2}, sorted{1, 2, 2, 2};
+  EXPECT_EQ(fault_of(input, sorted, {0, 4}, {1, 0, 2, 3}, {.stable = true}), "");
+  EXPECT_EQ(fault_of(input, sorted, {0, 4}, {1, 2, 0, 3}), "");
+  EXPECT_THAT(fault_of(input, sorted, {0, 4}, {1, 2, 0, 3}, {.stable = true}),
+              HasSubstr("places, the first at position 2"));
+  EXPECT_THAT(fault_of(input, sorted, {0, 4}, {1, 0, 3, 2}, {.stable = true}),
+              HasSubstr("places, the first at position 3"));
+}
+
+TEST(SortVerifier, KnowsTheDescendingOrder) {
+  const double nan = std::nan("");
+  const Doubles sorted{1, 0.0, -0.0, nan};
+  const auto fault = [&](const Doubles& output) { return fault_of(sorted, output, {0, 4}, {}, {.descending = true}); };
+  EXPECT_EQ(fault(sorted), "");
+  EXPECT_THAT(fault({1, -0.0, 0.0, nan}), HasSubstr("position 2"));
+  EXPECT_THAT(fault({nan, 1, 0.0, -0.0}), HasSubstr("position 1"));
+  EXPECT_THAT(fault({0.0, -0.0, 1, nan}), HasSubstr("position 2"));
 }
 
 TEST(SortVerifier, CountsTheDamageOfARace) {

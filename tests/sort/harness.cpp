@@ -51,12 +51,12 @@ Key make_key(Pattern pattern, Size i, Size size, std::mt19937_64& random) {
 
 /// The order as the documentation words it.
 template <class Key>
-bool precedes(std::uint64_t a_bits, std::uint64_t b_bits) {
+bool precedes(std::uint64_t a_bits, std::uint64_t b_bits, bool descending) {
   const auto a = std::bit_cast<Key>(static_cast<Bits<Key>>(a_bits)),
              b = std::bit_cast<Key>(static_cast<Bits<Key>>(b_bits));
-  if (a < b || b < a) return a < b;
+  if (a < b || b < a) return (a < b) != descending;
   if (std::isnan(a) != std::isnan(b)) return std::isnan(b);
-  return std::isnan(a) ? a_bits < b_bits : a_bits > b_bits;  // of two zeros, the one with a sign
+  return std::isnan(a) || descending ? a_bits < b_bits : a_bits > b_bits;  // of two zeros, -0 has the larger bits
 }
 
 /// A copy on the device, with the elements `stride` apart and a filler between them.
@@ -143,6 +143,18 @@ Outcome run(std::string_view strategy, const Problem& problem, const Options& op
   return outcome;
 }
 
+Positions stable_order(const Problem& problem, bool descending) {
+  const auto before = app::with_type(problem.type, []<class Key>(Key) { return &precedes<Key>; });
+  const Positions offsets = problem.offsets.value_or(Positions{0, std::ssize(problem.keys)});
+  Positions order(problem.keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t s = 1; s < offsets.size(); ++s) {
+    std::stable_sort(order.begin() + offsets[s - 1], order.begin() + offsets[s],
+                     [&](Size a, Size b) { return before(problem.keys[a], problem.keys[b], descending); });
+  }
+  return order;
+}
+
 testing::AssertionResult sorts(std::string_view strategy, const Problem& problem, const Options& options) {
   const Size size = std::ssize(problem.keys);
   const auto failure = [&] {
@@ -152,11 +164,9 @@ testing::AssertionResult sorts(std::string_view strategy, const Problem& problem
   };
   const Outcome outcome = run(strategy, problem, options);
   const Positions offsets = problem.offsets.value_or(Positions{0, size});
-  const auto order = app::with_type(problem.type, []<class Key>(Key) { return &precedes<Key>; });
-  Words expected = problem.keys;
-  for (std::size_t s = 1; s < offsets.size(); ++s) {
-    std::sort(expected.begin() + offsets[s - 1], expected.begin() + offsets[s], order);
-  }
+  const Positions order = stable_order(problem, options.descending);
+  Words expected(size);
+  for (Size i = 0; i < size; ++i) expected[i] = problem.keys[order[i]];
   const Size wrong = std::ranges::mismatch(expected, outcome.keys).in1 - expected.begin();
   if (wrong < size) return failure() << "key " << wrong << " is " << outcome.keys[wrong] << ", not " << expected[wrong];
 
@@ -167,6 +177,8 @@ testing::AssertionResult sorts(std::string_view strategy, const Problem& problem
     if (from < 0 || from >= size || seen[from] || problem.keys[from] != expected[i] || segment(from) != segment(i)) {
       return failure() << "payload " << i << " is " << from;
     }
+    if (options.stable && from != order[i])
+      return failure() << "payload " << i << " is " << from << ", not " << order[i];
     seen[from] = true;
   }
   return testing::AssertionSuccess();

@@ -1,4 +1,4 @@
-// Runs the rows of the driver's sort table on keys given as bits, and compares them with std::sort.
+// Runs the rows of the driver's sort table on keys given as bits, and compares them with std::stable_sort.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -54,7 +54,10 @@ struct Outcome {
 void run(std::string_view strategy, const Problem& problem, const Options& options, Outcome& outcome);
 Outcome run(std::string_view strategy, const Problem& problem, const Options& options = {});
 
-/// Whether the strategy gives std::sort's keys bit for bit, each with a payload that it came with.
+/// The keys' positions, as std::stable_sort orders them.
+Positions stable_order(const Problem& problem, bool descending = false);
+
+/// Whether the strategy gives those keys bit for bit, each with a payload that it came with; if stable, its own.
 testing::AssertionResult sorts(std::string_view strategy, const Problem& problem, const Options& options = {});
 
 /// The strategies that promise tally's order.

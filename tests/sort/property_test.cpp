@@ -67,6 +67,26 @@ TEST(SortProperty, EveryTypeAndPattern) {
   }
 }
 
+TEST(SortProperty, Descending) {
+  Problems problems;
+  for (const auto strategy : own_strategies()) {
+    for (int turn = 0; turn < 2 * pattern_count; ++turn) {
+      const Problem problem = turn % 4 == 0 ? problems.next({5, 0, 300, 4500}) : problems.next(5003);
+      ASSERT_TRUE(sorts(strategy, problem, {.descending = true})) << "turn " << turn;
+    }
+  }
+}
+
+TEST(SortProperty, StableForEveryTypeAndPattern) {
+  Problems whole, segmented;
+  for (Size turn = 0; turn < std::ssize(all_types) * pattern_count; ++turn) {
+    for (Problem problem : {whole.next(turn % 5 < 2 ? 20011 : 2 + turn), segmented.next({3, 0, 1, 40, 5000})}) {
+      problem.payload = true;
+      ASSERT_TRUE(sorts("auto", problem, {.stable = true, .descending = turn % 4 == 1})) << "turn " << turn;
+    }
+  }
+}
+
 TEST(SortProperty, BaselineOnOrdinaryKeys) {
   for (const Type type : all_types) {
     for (const bool payload : {false, true}) {

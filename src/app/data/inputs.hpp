@@ -74,7 +74,7 @@ struct Inputs {
 
   // segment and sort
   ColumnPtr offsets;  ///< the segments' bounds as i64, ascending and within [0, size]; null for one whole sort
-  bool payload = false;
+  bool payload = false, stable = false, descending = false;
 
   std::shared_ptr<const Labels> labels;  ///< set under `keys`
   std::vector<std::string> readings;     ///< what was read from each file

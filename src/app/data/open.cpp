@@ -20,6 +20,8 @@ class Opener {
     inputs_.op = problem.op;
     inputs_.components = problem.components.value_or(1);
     inputs_.payload = problem.payload;
+    inputs_.stable = problem.stable;
+    inputs_.descending = problem.descending;
     inputs_.per_element = problem.per_element;
     inputs_.out_of_range = problem.out_of_range;
     if (problem.values && problem.values->pattern.empty())

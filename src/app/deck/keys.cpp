@@ -28,6 +28,8 @@ const std::vector<KeyInfo>& deck_keys() {
       {"weights", Sweep::source, {"scatter", "segment"}},
       {"segments", Sweep::source, {"segment", "sort"}},
       {"payload", Sweep::list, {"sort"}},
+      {"stable", Sweep::list, {"sort"}},
+      {"descending", Sweep::list, {"sort"}},
       {"seed", Sweep::list},
       {"team_size", Sweep::list},
       {"workspace", Sweep::list},

@@ -17,7 +17,9 @@ Enum as_enum(const Entry& entry, const std::array<std::string_view, N>& names) {
   return static_cast<Enum>(as_choice(entry, Names(names.begin(), names.end())));
 }
 
-bool serves(Type type, Kind kind) { return kind == Kind::sort ? type <= Type::u64 : type != Type::u64; }
+bool serves(Type type, Kind kind) {
+  return kind == Kind::sort ? bytes_of(type) > 1 && !is_complex(type) : type != Type::u64;
+}
 
 Type read_type(const Entry& entry, Kind kind) {
   Names names;
@@ -132,6 +134,8 @@ void read_key(const Entry& entry, const Catalog& catalog, Problem& problem) {
     }
   }
   if (key == "payload") problem.payload = as_flag(entry);
+  if (key == "stable") problem.stable = as_flag(entry);
+  if (key == "descending") problem.descending = as_flag(entry);
   if (key == "strategy") problem.strategies = read_strategies(entry, problem.kind, catalog);
   if (key == "samples") problem.samples = small_count(1, limits::samples);
   if (key == "team_size") problem.team_size = small_count(0, 1 << 20);

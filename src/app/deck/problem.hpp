@@ -46,7 +46,7 @@ struct Problem {
   // segment and sort
   std::optional<Size> segment_length;
   std::optional<Source> segments;
-  bool payload = false;
+  bool payload = false, stable = false, descending = false;
 
   std::vector<Choice> strategies;
   int samples = 10;

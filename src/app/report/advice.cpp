@@ -75,7 +75,7 @@ std::string segment_summary(const Column& offsets, Kind kind) {
 
 /// Whether the right answer is a single pattern of bits, which every strategy that passes then gives.
 bool has_one_answer(const Inputs& inputs) {
-  if (inputs.kind == Kind::sort) return !inputs.payload;
+  if (inputs.kind == Kind::sort) return !inputs.payload || inputs.stable;
   return !is_floating(inputs.output_type()) || inputs.op == Operation::min || inputs.op == Operation::max ||
          inputs.kind == Kind::gather;
 }

@@ -39,7 +39,11 @@ std::string cpp_function(const Inputs& inputs) {
 }  // namespace
 
 std::vector<std::string> cpp_calls(const Inputs& inputs, const StrategyInfo& strategy, int team_size) {
-  const std::string options = team_size > 0 ? fmt::format(", {{.team_size = {}}}", team_size) : "";
+  std::vector<std::string> fields;
+  if (team_size > 0) fields.push_back(fmt::format(".team_size = {}", team_size));
+  if (inputs.stable) fields.emplace_back(".stable = true");
+  if (inputs.descending) fields.emplace_back(".descending = true");
+  const std::string options = fields.empty() ? "" : ", {" + join(fields, ", ") + "}";
   const std::string last = strategy.tag + "{}" + options;
   const std::string_view weights = is_weighted(inputs) ? ", weights" : "";
   if (strategy.plan) {
@@ -74,7 +78,10 @@ std::string python_call(const Inputs& inputs, const StrategyInfo& strategy) {
   const std::string note = exact || strategy.tag == "tally::Auto" || strategy.tag == "tally::Sorted"
                                ? ""
                                : fmt::format("  # runs {}", strategy.plan ? "sorted" : "auto");
-  if (inputs.kind == Kind::sort) return fmt::format("tally.sort(keys{}){}", inputs.payload ? ", payload" : "", note);
+  if (inputs.kind == Kind::sort) {
+    return fmt::format("tally.sort(keys{}{}{}){}", inputs.payload ? ", payload" : "",
+                       inputs.stable ? ", stable=True" : "", inputs.descending ? ", descending=True" : "", note);
+  }
 
   std::string values = inputs.gathering ? "values[sources]" : "values";
   if (is_weighted(inputs)) values += inputs.components > 1 ? " * weights[:, None]" : " * weights";

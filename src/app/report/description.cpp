@@ -51,7 +51,11 @@ std::vector<Parameter> shape_parameters(const Problem& problem, const Inputs& in
   if (problem.segment_length) all.push_back({"segments", *problem.segment_length});
   if (problem.segments) all.push_back({"segments", problem.segments->label});
   if (inputs.kind == Kind::segment) all.push_back(index_type);
-  if (inputs.kind == Kind::sort) all.push_back({"payload", inputs.payload, !inputs.payload});
+  if (inputs.kind == Kind::sort) {
+    all.push_back({"payload", inputs.payload, !inputs.payload});
+    all.push_back({"stable", inputs.stable, !inputs.stable});
+    all.push_back({"descending", inputs.descending, !inputs.descending});
+  }
   return all;
 }
 

@@ -53,6 +53,15 @@ KOKKOS_FORCEINLINE_FUNCTION void load_wide(T (&to)[N], const T* from) {
 #endif
 }
 
+/// Stores a word that other teams may be waiting to load. On CUDA, Kokkos::atomic_store is a compare-and-swap loop.
+KOKKOS_FORCEINLINE_FUNCTION void publish(std::uint32_t* place, std::uint32_t word) {
+#if defined(TALLY_NATIVE_CUDA) && defined(__CUDA_ARCH__)
+  *static_cast<volatile std::uint32_t*>(place) = word;
+#else
+  Kokkos::atomic_store(place, word);
+#endif
+}
+
 /// Host only: asks for the cache line at an address, which need not be valid.
 [[gnu::always_inline]] inline void prefetch([[maybe_unused]] std::uintptr_t address) {
 #if defined(__GNUC__) && !defined(TALLY_PORTABLE)

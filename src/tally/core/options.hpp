@@ -15,13 +15,18 @@ struct Options {
   /// Memory to reuse. Without it, a call that needs extra memory allocates, fences and frees.
   Workspace* workspace = nullptr;
   /// The most extra memory the call may use. The default is the larger of 64 MiB and twice the inputs
-  /// and output together; for a sort, the larger of 16 MiB and 5% of the keys and payload.
+  /// and output together; for a sort that can work in place, the larger of 16 MiB and 5% of the keys and payload.
+  /// Other sorts take what they need.
   std::optional<std::size_t> max_bytes = std::nullopt;
   /// Threads per team, or 0 to let the strategy choose. More than the backend allows is lowered to that.
   int team_size = 0;
   /// A tally::Communicator (tally/mpi.hpp). Every rank then makes the call with its own terms, and gets the
   /// result over all of them. Sorts do not look at it.
   const Ranks* ranks = nullptr;
+  /// For sorts: equal keys keep their order. With a payload, this needs memory for a second copy.
+  bool stable = false;
+  /// For sorts: the largest key comes first. NaNs stay last.
+  bool descending = false;
 };
 
 /// The bytes of a buffer that lets a Workspace serve a call, whatever the data. `call(options)` must make the call, or

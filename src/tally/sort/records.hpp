@@ -37,6 +37,9 @@ KOKKOS_INLINE_FUNCTION int bits_for(Size n) {
 
 struct NoPayload {};
 
+/// A key's position, where a sort keeps track of that.
+using Place = std::uint32_t;
+
 /// A key and its payload, in registers.
 template <class K, class P>
 struct Item {
@@ -82,6 +85,11 @@ struct Buffer {
 template <class Word>
 struct __attribute__((may_alias)) Alias {
   Word bits;
+};
+
+/// The widest access of a GPU thread.
+struct alignas(16) TwoWords {
+  std::uint64_t first, second;
 };
 
 /// The caller's keys and payload.
@@ -148,6 +156,16 @@ struct Records {
     part.size = range.size();
     return part;
   }
+
+  /// The same keys with another payload, or none.
+  template <class Payload>
+  [[nodiscard]] Records<Item<typename I::Key, Payload>> carrying(void* data, Size stride) const {
+    return {keys, static_cast<Alias<Payload>*>(data), size, key_stride, stride, order};
+  }
+  [[nodiscard]] auto bare() const { return carrying<NoPayload>(nullptr, 1); }
 };
+
+template <class Key>
+using BareKeys = Records<Item<Key, NoPayload>>;
 
 }  // namespace tally::detail::sorting

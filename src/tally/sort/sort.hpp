@@ -1,11 +1,16 @@
-// In-place sorts of 32-bit and 64-bit numbers, alone or with a payload, whole or in segments.
+// Sorts of 16-bit, 32-bit and 64-bit numbers, alone or with payload arrays, whole or in segments.
 //
-// The order is ascending, with -0 before +0 and every NaN last, ordered by its bits. Every bit of every key is
-// kept. Equal keys may change places. Like a kernel, a sort may still be running when the call returns.
+// The order is ascending, with -0 before +0, or with Options::descending the reverse. In both, every NaN is last,
+// ordered by its bits. Every bit of every key is kept. Equal keys may change places, unless Options::stable is set.
+// Like a kernel, a sort may still be running when the call returns.
 #pragma once
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <array>
+#include <limits>
+#include <span>
+#include <tuple>
 #include <type_traits>
 
 #include "tally/baselines/sort/kokkos_sort.hpp"
@@ -13,9 +18,11 @@
 #include "tally/baselines/sort/racy.hpp"
 #include "tally/core/array.hpp"
 #include "tally/core/call.hpp"
+#include "tally/sort/arguments.hpp"
 #include "tally/sort/auto.hpp"
 #include "tally/sort/bitonic.hpp"
 #include "tally/sort/partition.hpp"
+#include "tally/sort/radix.hpp"
 
 namespace tally {
 namespace detail::sorting {
@@ -23,85 +30,123 @@ namespace detail::sorting {
 template <class T>
 concept Strategy = std::is_empty_v<T> && requires { T::name; };
 
-template <class T>
-concept AnyView = Kokkos::is_view_v<T>;
+/// The default cap of a sort that cannot work in place.
+inline constexpr std::size_t no_cap = std::numeric_limits<std::size_t>::max();
 
-template <class Exec, class View>
-auto sortable(const View& view) {
-  require_accessible<Exec, View>();
-  using T = typename View::value_type;
-  static_assert(View::rank() == 1, "tally: the keys and payload of a sort must have rank 1");
-  static_assert(!std::is_const_v<T>, "tally: a sort writes to its keys and payload, so they must not be const");
-  static_assert(
-      std::is_trivially_copyable_v<T> && (sizeof(T) == 4 || sizeof(T) == 8) && std::alignment_of_v<T> == sizeof(T),
-      "tally: a sort's keys and payload must be 4 or 8 bytes wide; for more, carry an index as the payload");
-  return writable<Exec>(view);
+struct NumberPlaces {
+  Place* order;
+  KOKKOS_FUNCTION void operator()(Size i) const { order[i] = static_cast<Place>(i); }
+};
+
+/// An in-place strategy carries the keys' positions, and the payload follows.
+template <class Tag, class Exec, class Key, class... Segments>
+void sort_with_positions(Context<Exec> context, const BareKeys<Key>& keys, std::span<const AnyRows> payloads,
+                         const Segments&... segments) {
+  require_places(context, keys.size);
+  const Reorder reorder(payloads, keys.size);
+  auto* const order = context.template take<Place>(keys.size);
+  const Arena arena =
+      context.take_arena(std::clamp(allowance(context) / 2, reorder.least_bytes(), reorder.ample_bytes()));
+  const Range<Exec> all(context.exec, 0, keys.size);
+  if (!context.measuring()) Kokkos::parallel_for("tally::sort::number", all, NumberPlaces{order});
+  run_sort(Tag{}, context, keys.template carrying<Place>(order, 1), segments...);
+  if (!context.measuring()) reorder.run(context.exec, order, arena);
 }
 
-/// Stands in for the payload of a sort without one.
-template <class Keys>
-Array<NoPayload> no_payload(const Keys& keys) {
-  return {nullptr, static_cast<Size>(keys.extent(0))};
-}
-
-template <class Exec, class Offsets, class Key, class Payload>
-Ranges segments_of(const Offsets& view, const Array<Key>& keys, const Array<Payload>& payload) {
-  const auto offsets = readable<Exec>(view);
-  using T = typename Offsets::non_const_value_type;
-  static_assert(Offsets::rank() == 1 && std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8),
-                "tally: offsets must be a rank-1 View of 32-bit or 64-bit integers");
-  if (overlap(offsets, keys) || (payload.data && overlap(offsets, payload))) {
-    fail("tally::sort_segments: the offsets overlap the keys or the payload");
+/// Runs a strategy of tally's own. Word is what the kernels carry, and `segments` is one Ranges, or nothing.
+template <class Tag, class Word, class Exec, class Key, class... Segments>
+void dispatch(const Context<Exec>& context, const BareKeys<Key>& keys, std::span<const AnyRows> payloads,
+              const Segments&... segments) {
+  if constexpr (sizeof(Key) == 2 && !std::is_same_v<Tag, Radix>) {
+    fail<Unsupported>(Tag::name, " sorts keys of 32 or 64 bits; auto and radix also take 16");
+  } else if constexpr (std::is_same_v<Word, NoPayload>) {
+    run_sort(Tag{}, context, keys, segments...);
+  } else if constexpr (!std::is_same_v<Word, ByPosition>) {
+    run_sort(Tag{}, context, keys.template carrying<Word>(payloads[0].data, payloads[0].row_stride), segments...);
+  } else if constexpr (std::is_same_v<Tag, Radix>) {
+    sort_by_order(context, keys, payloads, segments...);
+  } else {
+    sort_with_positions<Tag>(context, keys, payloads, segments...);
   }
-  constexpr auto narrow = std::is_signed_v<T> ? Ranges::Bound::i32 : Ranges::Bound::u32;
-  return {offsets.data, sizeof(T) == 8 ? Ranges::Bound::i64 : narrow, std::max<Size>(offsets.rows - 1, 0),
-          offsets.row_stride, offsets.row_stride};
 }
 
-/// `segments` is one Ranges, or nothing.
-template <class Exec, class Key, class Payload, class Tag, class... Segments>
-Report run(const char* label, const Exec& exec, const Array<Key>& keys, const Array<Payload>& payload, Tag tag,
-           Options options, const Segments&... segments) {
-  static_assert(std::is_arithmetic_v<Key>, "tally: the keys of a sort must be integers or floating-point numbers");
-  using I = Item<Bits<Key>, std::conditional_t<std::is_same_v<Payload, NoPayload>, NoPayload, Bits<Payload>>>;
-  if (payload.rows != keys.rows) fail(label, ": ", keys.rows, " keys, but ", payload.rows, " payloads");
+/// Carried is as in CarriedBy, and `offsets` is one Array, or nothing.
+template <class Carried, class Exec, class Key, class Tag, class... Offsets>
+Report run(const Exec& exec, const Array<Key>& keys, KeyOrder<WordOf<Key>> ascending, std::span<const AnyRows> payloads,
+           Tag, Options options, const Offsets&... offsets) {
+  static_assert(!std::is_const_v<Key>, "tally: a sort writes to its keys and payload, so they must not be const");
+  constexpr const char* label = sizeof...(offsets) == 0 ? "tally::sort" : "tally::sort_segments";
+  constexpr bool by_position = std::is_same_v<Carried, ByPosition>, radix_only = by_position || sizeof(Key) == 2;
+  constexpr bool is_word = !by_position && !std::is_same_v<Carried, NoPayload>;
+  using Word = std::conditional_t<is_word, Bits<Carried>, Carried>;
   check_output(label, keys);
-  if constexpr (I::has_payload) check_output(label, payload);
-  if (I::has_payload && overlap(keys, payload)) fail(label, ": the payload overlaps the keys");
-  options.ranks = nullptr;                                                            // a sort is local
-  const std::size_t cap = std::max<Size>(Size{16} << 20, keys.rows * I::bytes / 20);  // 16 MiB, or 5% of the data
+  check_arrays(label, "payload", rows_of(keys), payloads, rows_of(offsets)...);
+  options.ranks = nullptr;                                  // a sort is local
+  const bool stable = options.stable && !payloads.empty();  // equal keys have equal bits
+  const bool copies = radix_only || stable || std::is_same_v<Tag, Radix>;
+  const Size bytes = keys.rows * Size{sizeof(Key) + (is_word ? sizeof(Word) : 0)};
+  const std::size_t cap = copies ? no_cap : std::max<Size>(Size{16} << 20, bytes / 20);  // 16 MiB, or 5% of the data
+  const bool idle = sizeof...(offsets) == 0 ? keys.rows < 2 : (... || (offsets.rows < 2));
+
   return call(label, exec, Tag::name, options, cap, [&](const Context<Exec>& context) {
-    if constexpr (std::is_same_v<Tag, Auto>) context.report->strategy = Bitonic::name;  // should there be no work
-    if (sizeof...(segments) == 0 ? keys.rows < 2 : (... || (segments.count == 0))) return;
+    if constexpr (std::is_same_v<Tag, Auto>) {
+      context.report->strategy = copies ? Radix::name : Bitonic::name;  // the latter should there be no work
+    } else if (stable && !std::is_same_v<Tag, Radix>) {
+      fail<Unsupported>(Tag::name, " is not stable; auto and radix are");
+    }
+    if (idle) return;
+    [[maybe_unused]] const auto words = words_of(keys, ascending, options);
     if constexpr (std::is_same_v<Tag, KokkosSort>) {
-      run_sort(tag, context, keys, payload, segments...);
+      if constexpr (radix_only) {
+        fail<Unsupported>("kokkos sorts keys of 32 or 64 bits, with at most one payload of 4 or 8 bytes");
+      } else {
+        if (options.descending) fail<Unsupported>("kokkos sorts in ascending order only");
+        Array<Carried> payload{nullptr, keys.rows};
+        if (is_word) payload = {static_cast<Carried*>(payloads[0].data), keys.rows, payloads[0].row_stride};
+        run_sort(Tag{}, context, keys, payload, ranges_of(offsets)...);
+      }
+    } else if constexpr (!std::is_same_v<Tag, Auto>) {
+      dispatch<Tag, Word>(context, words, payloads, ranges_of(offsets)...);
     } else {
-      const Records<I> records{reinterpret_cast<Alias<typename I::Key>*>(keys.data),
-                               reinterpret_cast<Alias<typename I::Payload>*>(payload.data),
-                               keys.rows,
-                               keys.row_stride,
-                               payload.row_stride,
-                               KeyOrder<typename I::Key>::template of<Key>()};
-      run_sort(tag, context, records, segments...);
+      if constexpr (radix_only || is_word) {
+        if (copies) return dispatch<Radix, Word>(context, words, payloads, ranges_of(offsets)...);
+      }
+      if constexpr (!radix_only) dispatch<Auto, Word>(context, words, payloads, ranges_of(offsets)...);
     }
   });
 }
 
-}  // namespace detail::sorting
-
-/// Sorts a rank-1 View. The strategy is Auto, Partition, Bitonic, OddEven, KokkosSort or Racy.
-template <class Exec, class Keys, detail::sorting::Strategy Tag = Auto>
-Report sort(const Exec& exec, const Keys& keys, Tag strategy = {}, const Options& options = {}) {
-  using namespace detail::sorting;
-  return run("tally::sort", exec, sortable<Exec>(keys), no_payload(keys), strategy, options);
+template <class Exec, class Keys, class... Views, class Tag, class... Offsets>
+Report run_on_views(const Exec& exec, const Keys& keys, const Payloads<Views...>& payloads, Tag tag,
+                    const Options& options, const Offsets&... offsets) {
+  const auto rows = std::apply(
+      [](const Views&... views) { return std::array<AnyRows, sizeof...(Views)>{payload_rows<Exec>(views)...}; },
+      payloads.views);
+  return run<typename CarriedBy<Views...>::Type>(exec, key_array<Exec>(keys),
+                                                 ascending_order<typename Keys::value_type>(), rows, tag, options,
+                                                 offset_array<Exec>(offsets)...);
 }
 
-/// Sorts the keys, and moves payload(i) along with keys(i).
+}  // namespace detail::sorting
+
+/// Sorts a rank-1 View. The strategy is Auto, Radix, Partition, Bitonic, OddEven, KokkosSort or Racy.
+template <class Exec, class Keys, detail::sorting::Strategy Tag = Auto>
+Report sort(const Exec& exec, const Keys& keys, Tag strategy = {}, const Options& options = {}) {
+  return detail::sorting::run_on_views(exec, keys, with(), strategy, options);
+}
+
+/// Sorts the keys, and moves row i of the payload along with keys(i).
 template <class Exec, class Keys, detail::sorting::AnyView Payload, detail::sorting::Strategy Tag = Auto>
 Report sort(const Exec& exec, const Keys& keys, const Payload& payload, Tag strategy = {},
             const Options& options = {}) {
-  using namespace detail::sorting;
-  return run("tally::sort", exec, sortable<Exec>(keys), sortable<Exec>(payload), strategy, options);
+  return detail::sorting::run_on_views(exec, keys, with(payload), strategy, options);
+}
+
+/// The same for any number of arrays: sort(exec, keys, tally::with(x, v, charge)).
+template <class Exec, class Keys, class... Views, detail::sorting::Strategy Tag = Auto>
+Report sort(const Exec& exec, const Keys& keys, const Payloads<Views...>& payloads, Tag strategy = {},
+            const Options& options = {}) {
+  return detail::sorting::run_on_views(exec, keys, payloads, strategy, options);
 }
 
 /// Sorts the keys from offsets(s) up to offsets(s + 1), for each s. Keys outside every segment stay where they
@@ -109,20 +154,19 @@ Report sort(const Exec& exec, const Keys& keys, const Payload& payload, Tag stra
 template <class Exec, class Offsets, class Keys, detail::sorting::Strategy Tag = Auto>
 Report sort_segments(const Exec& exec, const Offsets& offsets, const Keys& keys, Tag strategy = {},
                      const Options& options = {}) {
-  using namespace detail::sorting;
-  const auto array = sortable<Exec>(keys);
-  return run("tally::sort_segments", exec, array, no_payload(keys), strategy, options,
-             segments_of<Exec>(offsets, array, no_payload(keys)));
+  return detail::sorting::run_on_views(exec, keys, with(), strategy, options, offsets);
 }
 
 template <class Exec, class Offsets, class Keys, detail::sorting::AnyView Payload, detail::sorting::Strategy Tag = Auto>
 Report sort_segments(const Exec& exec, const Offsets& offsets, const Keys& keys, const Payload& payload,
                      Tag strategy = {}, const Options& options = {}) {
-  using namespace detail::sorting;
-  const auto array = sortable<Exec>(keys);
-  const auto carried = sortable<Exec>(payload);
-  return run("tally::sort_segments", exec, array, carried, strategy, options,
-             segments_of<Exec>(offsets, array, carried));
+  return detail::sorting::run_on_views(exec, keys, with(payload), strategy, options, offsets);
+}
+
+template <class Exec, class Offsets, class Keys, class... Views, detail::sorting::Strategy Tag = Auto>
+Report sort_segments(const Exec& exec, const Offsets& offsets, const Keys& keys, const Payloads<Views...>& payloads,
+                     Tag strategy = {}, const Options& options = {}) {
+  return detail::sorting::run_on_views(exec, keys, payloads, strategy, options, offsets);
 }
 
 }  // namespace tally

@@ -55,7 +55,11 @@ class SortExperiment final : public Experiment {
       Trial trial;
       trial.baseline = strategy.is(SortStrategy::baseline);
       trial.restore = [&] { restore(); };
-      trial.call = [&](const Options& options) { return strategy.call(arrays(), options); };
+      trial.call = [&](Options options) {
+        options.stable = inputs_.stable;
+        options.descending = inputs_.descending;
+        return strategy.call(arrays(), options);
+      };
       trial.verify = [&](Measurement& result, const auto&) { verify(strategy, settings, result); };
       trial.fingerprint = [&] {
         return mix(fingerprint(keys_.data(), key_bytes(inputs_))) +
@@ -150,7 +154,7 @@ class SortExperiment final : public Experiment {
   }
 
   void verify(const SortStrategy& strategy, const Settings& settings, Measurement& result) const {
-    SortSurvey output(bounds_);
+    SortSurvey output(bounds_, {inputs_.stable, inputs_.descending});
     result.checksum = survey(output);
     result.reason = output.fault(input_);
     result.status = result.reason.empty() ? Status::pass : Status::fail;

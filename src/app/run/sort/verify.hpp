@@ -9,11 +9,16 @@
 
 namespace tally::app {
 
+/// A stable order is checked on the payload, which must be each key's original position.
+struct SortOrder {
+  bool stable = false, descending = false;
+};
+
 /// What an array's pieces, added in order, show.
 class SortSurvey {
  public:
   /// `offsets` bound the segments, and must outlive the survey.
-  explicit SortSurvey(std::span<const std::int64_t> offsets) : offsets_(offsets) {}
+  explicit SortSurvey(std::span<const std::int64_t> offsets, SortOrder order = {}) : offsets_(offsets), order_(order) {}
 
   /// `payload` is as long as `keys`, or empty.
   void add(Span keys, std::span<const std::int64_t> payload);
@@ -29,11 +34,14 @@ class SortSurvey {
   void add_typed(std::span<const Key> keys, std::span<const std::int64_t> payload);
 
   std::span<const std::int64_t> offsets_;
+  SortOrder order_;
   Size seen_ = 0;
   std::uint64_t last_key_ = 0;
+  std::int64_t last_payload_ = 0;
   /// Sums of hashes, which no order within a segment changes: of the keys, and of the keys with their payloads.
   std::uint64_t keys_ = 0, pairs_ = 0;
   Size descents_ = 0, first_descent_ = 0;
+  Size first_unstable_ = 0;  ///< 0 where equal keys have all kept their order
   bool unusual_ = false;
 };
 

@@ -50,11 +50,10 @@ struct ShortRangeKernel {
 
     const int mask = (1 << bits) - 1;
     const auto holds_key = [&](int place) { return (place & mask) < ranges[place >> bits].size(); };
-    tile.fill(team, [&](int place) {
-      const bool held = holds_key(place);
-      const I item = records.encoded(records.get(ranges[place >> bits].begin() + (held ? place & mask : 0)));
-      return held ? item : sentinel<I>();
-    });
+    const auto position_of = [&](int place) {
+      return ranges[place >> bits].begin() + (holds_key(place) ? place & mask : 0);
+    };
+    tile.fill(team, records, position_of, holds_key);
     tile.sort(team, {1, bits}, holds_key);
     for (int place = team.rank(); place < tile.places; place += team.size()) {
       if (!holds_key(place)) continue;

@@ -122,17 +122,20 @@ struct Tile {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I get(int place) const { return buffer.get(spread(place)); }
 
-  /// Sets each place to item_at(place), with several loads in flight.
-  template <TeamHandle Team, class ItemAt>
-  KOKKOS_FORCEINLINE_FUNCTION void fill(const Team& team, const ItemAt& item_at) const {
+  /// Sets each place that holds a key to that of position_of(place), with several loads in flight. The others get the
+  /// sentinel, but their positions must be valid too.
+  template <TeamHandle Team, class PositionOf, class HoldsKey>
+  KOKKOS_FORCEINLINE_FUNCTION void fill(const Team& team, const Records<I>& records, const PositionOf& position_of,
+                                        const HoldsKey& holds_key) const {
     constexpr int in_flight = 8;
     for (int first = team.rank(); first < places; first += in_flight * team.size()) {
       I items[in_flight];
       TALLY_UNROLL
-      for (int i = 0; i < in_flight; ++i) items[i] = item_at((first + i * team.size()) & (places - 1));
+      for (int i = 0; i < in_flight; ++i) items[i] = records.get(position_of((first + i * team.size()) & (places - 1)));
       TALLY_UNROLL
       for (int i = 0; i < in_flight; ++i) {
-        if (first + i * team.size() < places) buffer.set(spread(first + i * team.size()), items[i]);
+        const int place = first + i * team.size();
+        if (place < places) buffer.set(spread(place), holds_key(place) ? records.encoded(items[i]) : sentinel<I>());
       }
     }
   }

@@ -44,11 +44,9 @@ struct TileKernel {
     const Size begin = Size{team.league_rank()} << bits;
     const Records<I> mine = records.slice({begin, Kokkos::min(begin + tile.places, records.size)});
     const int size = static_cast<int>(mine.size);
-    tile.fill(team, [&](int place) {
-      const I item = mine.encoded(mine.get(place < size ? place : 0));
-      return place < size ? item : sentinel<I>();
-    });
-    tile.sort(team, stages, [&](int place) { return place < size; });
+    const auto holds_key = [&](int place) { return place < size; };
+    tile.fill(team, mine, [&](int place) { return place < size ? place : 0; }, holds_key);
+    tile.sort(team, stages, holds_key);
     for (int place = team.rank(); place < size; place += team.size()) mine.set(place, mine.decoded(tile.get(place)));
   }
 };

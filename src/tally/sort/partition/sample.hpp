@@ -28,12 +28,13 @@ struct SampleKernel {
     const Tile<Sample> tile(team.template scratch<std::byte>(), sample_bits);
     // One key from each equal share of the task, so that presorted keys divide evenly.
     const std::uint64_t seed = scramble(keys.begin) ^ keys.end;
-    tile.fill(team, [&](int i) {
+    const auto position_of = [&](int i) {
       const Size begin = i * keys.size() >> sample_bits, end = (i + 1) * keys.size() >> sample_bits;
-      const auto step = static_cast<Size>((scramble(seed + i) >> 40) * (end - begin) >> 24);
-      return records.encoded(records.get(keys.begin + begin + step));
-    });
-    tile.sort(team, {1, sample_bits}, [](int) { return true; });
+      return keys.begin + begin + static_cast<Size>((scramble(seed + i) >> 40) * (end - begin) >> 24);
+    };
+    const auto everywhere = [](int) { return true; };
+    tile.fill(team, records, position_of, everywhere);
+    tile.sort(team, {1, sample_bits}, everywhere);
 
     // A key that is two quantiles is frequent. The second splitter moves up by one, so the first bucket holds
     // that key alone and needs no more sorting. Hence every round makes progress, whatever the keys.
