@@ -10,6 +10,7 @@ project(tally VERSION ${version} LANGUAGES CXX DESCRIPTION "Reductions, scatter-
 option(TALLY_BUILD_DRIVER "Build the tally program" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_BUILD_BENCHMARKS "Build the peer benchmarks" OFF)
+option(TALLY_OPTIMIZE_BENCHMARKS "Off, they build sooner and check their results, but their times mean nothing" ON)
 option(TALLY_INSTALL "Give cmake --install tally's files" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_PORTABLE "Use the portable twin of every vendor intrinsic" OFF)
 option(TALLY_NATIVE "Tune tally's own programs for this machine's processor" OFF)

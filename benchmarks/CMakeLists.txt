@@ -1,3 +1,7 @@
+if(NOT TALLY_OPTIMIZE_BENCHMARKS)
+  add_compile_options(-O1)
+endif()
+
 add_executable(bench_workspace workspace.cpp)
 target_link_libraries(bench_workspace PRIVATE tally::tally tally_flags)
 if(Kokkos_ENABLE_CUDA)

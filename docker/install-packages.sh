@@ -85,7 +85,7 @@ install_test() {
     python3-matplotlib python3-jsonschema python3-yaml python3-xxhash
 }
 
-install_lint() { install_packages clang-format clang-tidy libomp-dev libclang-rt-dev shellcheck mypy ruff; }
+install_lint() { install_packages clang-format clang-tidy-22 libomp-22-dev shellcheck mypy ruff; }
 
 # Debian's nvcc is not in main; NVIDIA publishes its own on PyPI.
 install_gpu() {

@@ -9,7 +9,7 @@ import pytest
 
 HERE = Path(__file__).parent
 CXX = os.environ["CXX"]
-CLANG = shutil.which("clang++") or min(map(str, Path("/usr/bin").glob("clang++-*")), default=None)
+CLANG = shutil.which("clang++") or max(map(str, Path("/usr/bin").glob("clang++-*")), default=None)
 EXTREMES = {
     "nan_min": "7fc00000",
     "nan_max": "7fc00000",
