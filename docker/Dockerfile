@@ -18,13 +18,18 @@ ARG CXXFLAGS=
 RUN cmake --preset "$PRESET" -G Ninja -DTALLY_BUILD_TESTS=OFF -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON \
     && cmake --build --preset "$PRESET" --parallel "$(nproc)" \
     && docker/make-archive.sh "build/$PRESET" /tmp/tally.tar.gz && tar -xf /tmp/tally.tar.gz -C /opt
+RUN DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ca-certificates python3-dev python3-venv \
+    && python3 -m venv /tools && /tools/bin/pip install scikit-build-core nanobind auditwheel patchelf \
+    && PATH=/tools/bin:$PATH docker/make-wheel.sh build/wheel dist && python3 -m zipfile -e dist/*.whl /opt/tally/python
 
 FROM ${BASE}
+RUN apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends python3-numpy \
+    python3-matplotlib && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/tally /opt/tally
 # A bare base has no useradd.
 RUN echo 'tally:x:10001:10001::/home/tally:/bin/sh' >>/etc/passwd && echo 'tally:x:10001:' >>/etc/group \
     && install -d -o tally -g tally /home/tally && ln -s /opt/tally/inputs /home/tally/inputs
-ENV PATH=/opt/tally/bin:$PATH
+ENV PATH=/opt/tally/bin:$PATH PYTHONPATH=/opt/tally/python
 USER tally
 WORKDIR /home/tally
 ENTRYPOINT ["tally"]
