@@ -137,6 +137,8 @@ TEST(Layouts, TheReadingSaysWhatWasLeftOut) {
   EXPECT_EQ(read_table("Forces\n\nnode;force\n1;0,5\n# remark\n\n;\n2;3\n", {{"force"}}).reading,
             "2 rows of column 1 'force'; header on line 3; semicolon-separated, with decimal commas; "
             "skipped 2 lines at the top, 1 comment line, 2 empty lines");
+  EXPECT_THAT(read_table("city,w\nOslo,1\nRome,2\nTotal,3\r\n,\r\n", {{"w"}}).reading,
+              HasSubstr("; the last row, 'Total', counts as data"));
   EXPECT_EQ(read_table(repeated("12345\r\n", 400'000), {}).reading,
             "400000 rows of column 0; no header; one column; skipped no line");
 }

@@ -90,11 +90,22 @@ TEST(Advice, SpellsEachKindsCall) {
       {"kind: scatter, bins: 2, sources: uniform, weights: ones",
        "tally::scatter_add(exec, indices, tally::gathered(values, sources, weights), out, "},
       {"kind: segment, segments: 4, op: min", "tally::segment_reduce<tally::Min>(exec, offsets, values, out, "},
+      {"kind: segment, segments: 4, op: argmax", "tally::segment_arg<tally::Max>(exec, offsets, values, out, where, "},
+      {"kind: scatter, bins: 2, op: count", "tally::scatter_count(exec, indices, out, "},
       {"kind: sort, payload: true", "tally::sort(exec, keys, payload, "},
       {"kind: sort, segments: 4", "tally::sort_segments(exec, offsets, keys, "},
   };
   for (const auto& [keys, call] : calls)
     EXPECT_THAT(advice(inputs_of(keys), contest(), 0), HasSubstr(call + "tally::Auto{});"));
+}
+
+TEST(Advice, SetsTheScatterViewBesideKokkoss) {
+  const StrategyInfo ours{Kind::scatter, "compat", "tally::Compat", ""}, theirs{Kind::scatter, "scatter_view", "", ""};
+  const Inputs inputs = inputs_of("kind: scatter, bins: 4, op: max");
+  EXPECT_THAT(advice(inputs, std::vector{timed(theirs, 6), timed(ours, 2)}, 0),
+              AllOf(HasSubstr("inside your own kernel, where Kokkos's ScatterView takes 6.000 ms: compat, 2.000 ms"),
+                    HasSubstr("tally::compat::create_scatter_view<tally::compat::ScatterMax>(out);")));
+  EXPECT_THAT(advice(inputs, contest(), 0), Not(HasSubstr("own kernel")));
 }
 
 TEST(Advice, SpellsThePythonCall) {

@@ -32,6 +32,16 @@ std::vector<T> ends_of(const Column& column) {
   return ends;
 }
 
+void read_ends(const Column& column, Type type) {
+  is_floating(type) ? void(ends_of<double>(column)) : void(ends_of<Size>(column));
+}
+
+/// One of the types that text is parsed differently for.
+Type parsed_type(std::size_t choice) {
+  constexpr std::array types{Type::f32, Type::f64, Type::i32, Type::c64, Type::c128};
+  return types[choice % types.size()];
+}
+
 void check_indices(const Column& indices, Size least, Size bound) {
   for (const Size index : ends_of<Size>(indices)) require(index >= least && index < bound, "an index is out of range");
 }
@@ -44,7 +54,8 @@ void check_keys(const Stored& keys) {
 }
 
 void check_problem(const Problem& problem) {
-  for (const auto& source : {std::optional(problem.indices), problem.values, problem.segments}) {
+  for (const auto& source :
+       {std::optional(problem.indices), problem.values, problem.segments, problem.sources, problem.weights}) {
     if (source && !source->file.empty()) return;  // a made-up path is never opened
   }
   FileCache files(memory);
@@ -52,8 +63,8 @@ void check_problem(const Problem& problem) {
   if (inputs.indices) check_indices(*inputs.indices, inputs.dropped > 0 ? -1 : 0, inputs.bins);
   if (inputs.offsets) check_indices(*inputs.offsets, 0, inputs.size + 1);
   if (inputs.values) {
-    require(inputs.values->size() == inputs.size * inputs.components, "there are not as many values as the size");
-    with_type(inputs.type, [&]<class T>(T) { ends_of<T>(*inputs.values); });
+    require(inputs.values->size() == inputs.size * inputs.row_numbers(), "there are not as many values as the size");
+    read_ends(*inputs.values, inputs.type);
   }
   const Description description = describe(problem, inputs);
   const std::string json = json_format.head({}, true) +
@@ -67,10 +78,9 @@ void check_problem(const Problem& problem) {
 }
 
 void parse_deck(const Content& content) {
-  static const Catalog catalog{{Kind::reduce, "auto", "", ""},
-                               {Kind::grid, "auto", "", ""},
-                               {Kind::scatter, "auto", "", ""},
-                               {Kind::sort, "auto", "", ""}};
+  static const Catalog catalog{{Kind::reduce, "auto", "", ""},  {Kind::grid, "auto", "", ""},
+                               {Kind::scatter, "auto", "", ""}, {Kind::segment, "auto", "", ""},
+                               {Kind::gather, "auto", "", ""},  {Kind::sort, "auto", "", ""}};
   const auto problems = expand_decks({{content.name, std::string(content.bytes)}}, {}, catalog);
   std::for_each_n(problems.begin(), std::min<std::size_t>(problems.size(), 8), check_problem);
 }
@@ -88,11 +98,11 @@ void parse_text(const Content& content) {
   const TextOptions& chosen = options[length % options.size()];
   const Content named{content.name + (length % 5 < 2 ? ".txt" : ".csv"), content.bytes};
   if (length % 4 == 3 && chosen.columns.size() < 2) return check_keys(read_delimited_keys(named, chosen, memory));
-  check_stored(read_delimited(named, chosen, static_cast<Type>(length % 4), memory));
+  check_stored(read_delimited(named, chosen, parsed_type(length / 4), memory));
 }
 
 void parse_matrix(const Content& content) {
-  const auto parts = read_matrix_market(content, static_cast<Type>(content.bytes.size() % 4), memory);
+  const auto parts = read_matrix_market(content, parsed_type(content.bytes.size()), memory);
   for (const Stored& part : parts) {
     check_stored(part);
     require(part.size() == parts[0].size(), "the parts differ in length");
@@ -106,7 +116,7 @@ void parse_npy(const Content& content) {
   const auto stored = std::make_shared<Stored>(read_npy(content, type, memory));
   check_stored(*stored);
   first_altered(*stored, type);
-  with_type(type, [&]<class T>(T) { ends_of<T>(*stored_column(stored, type)); });
+  read_ends(*stored_column(stored, type), type);
 }
 
 void parse_spatter(const Content& content) {

@@ -156,6 +156,15 @@ class TableReader {
     return (columns.size() > 1 ? "columns " : "column ") + join(columns);
   }
 
+  /// Spreadsheets and pandas's `margins` end a table with its totals, which a sum would count again.
+  [[nodiscard]] std::string_view label_of_totals() const {
+    const std::string_view rows = layout_.data.substr(0, layout_.data.find_last_not_of(" \t\r\n,;") + 1);
+    for (const std::string_view cell : layout_.dialect.cells_of(rows.substr(rows.find_last_of("\r\n") + 1))) {
+      if (contains({"total", "totals", "grand total", "sum", "all"}, lowercase(cell))) return cell;
+    }
+    return {};
+  }
+
   void describe(Stored& stored, bool decimal_commas) const {
     const Size columns = std::ssize(layout_.columns);
     stored.shape = {stored.size() / columns};
@@ -177,6 +186,8 @@ class TableReader {
                     layout_.header_line > 0 ? fmt::format("header on line {}", layout_.header_line) : "no header",
                     delimiter == Dialect::one_column ? "one column" : fmt::format("{}-separated", word_for(delimiter)),
                     decimal_commas ? ", with decimal commas" : "", skipped.empty() ? "no line" : join(skipped));
+    if (const std::string_view label = label_of_totals(); !label.empty())
+      stored.reading += fmt::format("; the last row, {}, counts as data", quote(label));
   }
 
   const Content& content_;

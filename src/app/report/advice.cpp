@@ -98,6 +98,19 @@ class Adviser {
     add(title + " without a plan", fastest(rows_, planless), planless);
   }
 
+  /// For a kernel that has side effects, and so cannot be one of tally's functors.
+  void recommend_scatter_view() {
+    const auto eligible = [](const Row& row) {
+      return is_scatter_view(*row.strategy) || row.strategy->name == "scatter_view";
+    };
+    const Row* ours = fastest(rows_, [](const Row& row) { return is_scatter_view(*row.strategy); });
+    if (!ours) return;
+    const Row* kokkos = fastest(rows_, [](const Row& row) { return row.strategy->name == "scatter_view"; });
+    const std::string beside =
+        kokkos ? fmt::format(", where Kokkos's ScatterView takes {} ms", figure(kokkos->time->median)) : "";
+    add("inside your own kernel" + beside, ours, eligible);
+  }
+
   std::string text;
 
  private:
@@ -121,7 +134,7 @@ class Adviser {
     Names ties;
     for (const Row& rival : rows_) {
       if (&rival != row && rival.measured.status == Status::pass && rival.time && eligible(rival) &&
-          !beats(*row, rival))
+          !beats(*row, rival) && !beats(rival, *row))
         ties.push_back(rival.strategy->name);
     }
     if (!ties.empty()) text += "; unclear, since its lead is within the noise over " + join(ties);
@@ -156,6 +169,7 @@ std::string advice(const Inputs& inputs, std::span<const Row> rows, int team_siz
   adviser.recommend("fastest reproducible", [&](const Row& row) {
     return row.measured.repeatable && (row.strategy->reproducible || has_one_answer(inputs));
   });
+  adviser.recommend_scatter_view();
   return adviser.text;
 }
 

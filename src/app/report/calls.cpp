@@ -16,11 +16,11 @@ std::string cpp_name(Type type) {
   return fmt::format("std::{}int{}_t", is_unsigned(type) ? "u" : "", 8 * bytes_of(type));
 }
 
-/// Empty for an operation that adds.
+/// Empty for a sum or a count.
 std::string_view cpp_name(Operation op) {
   if (op == Operation::min || op == Operation::argmin) return "tally::Min";
   if (op == Operation::max || op == Operation::argmax) return "tally::Max";
-  return op == Operation::product ? "tally::Product" : "";
+  return op == Operation::product ? "tally::Product" : op == Operation::mean ? "tally::Mean" : "";
 }
 
 bool is_weighted(const Inputs& inputs) { return inputs.gathering && inputs.gathering->weights; }
@@ -32,15 +32,28 @@ std::string cpp_function(const Inputs& inputs) {
                      : inputs.kind == Kind::grid    ? "accumulate"
                      : inputs.kind == Kind::scatter ? "scatter"
                                                     : "segment_reduce";
-  if (is_arg(inputs.op)) name += "_arg";
-  if (inputs.op == Operation::mean) name += "_mean";
-  if (name == "scatter" && op.empty()) name += "_add";
+  if (is_arg(inputs.op)) name = (inputs.kind == Kind::segment ? "segment" : name) + "_arg";
+  if (name == "scatter" && op.empty()) name += inputs.op == Operation::count ? "_count" : "_add";
   return op.empty() ? "tally::" + name : fmt::format("tally::{}<{}>", name, op);
+}
+
+std::vector<std::string> scatter_view_calls(const Inputs& inputs, bool exact) {
+  const std::string_view tag = exact                         ? "<tally::compat::ScatterExactSum>"
+                               : inputs.op == Operation::min ? "<tally::compat::ScatterMin>"
+                               : inputs.op == Operation::max ? "<tally::compat::ScatterMax>"
+                                                             : "";
+  return {
+      fmt::format("auto view = tally::compat::create_scatter_view{}(out);", tag),
+      fmt::format("view.access()(bin{}).update(value);  // in your kernel", inputs.components > 1 ? ", column" : ""),
+      "tally::compat::contribute(out, view);"};
 }
 
 }  // namespace
 
+bool is_scatter_view(const StrategyInfo& strategy) { return strategy.name.starts_with("compat"); }
+
 std::vector<std::string> cpp_calls(const Inputs& inputs, const StrategyInfo& strategy, int team_size) {
+  if (is_scatter_view(strategy)) return scatter_view_calls(inputs, strategy.reproducible);
   std::vector<std::string> fields;
   if (team_size > 0) fields.push_back(fmt::format(".team_size = {}", team_size));
   if (inputs.stable) fields.emplace_back(".stable = true");
@@ -64,7 +77,8 @@ std::vector<std::string> cpp_calls(const Inputs& inputs, const StrategyInfo& str
   std::string terms = inputs.function ? "f" : "values";
   if (inputs.gathering) terms = fmt::format("tally::gathered(values, sources{})", weights);
   if (inputs.kind == Kind::segment) terms = "offsets, " + terms;
-  if (inputs.kind == Kind::scatter) terms = inputs.particles ? "n, emit" : "indices, " + terms;
+  if (inputs.kind == Kind::scatter)
+    terms = inputs.particles ? "n, emit" : inputs.op == Operation::count ? "indices" : "indices, " + terms;
   if (inputs.kind == Kind::grid) {
     terms = fmt::format("{{{}}}, tally::keep<{}>, {}", join_counts(inputs.dims, ", "),
                         join_counts({inputs.keep.begin(), inputs.keep.end()}, ", "), terms);
@@ -74,7 +88,9 @@ std::vector<std::string> cpp_calls(const Inputs& inputs, const StrategyInfo& str
 }
 
 std::string python_call(const Inputs& inputs, const StrategyInfo& strategy) {
-  if (inputs.function || inputs.particles || (inputs.kind == Kind::sort && inputs.offsets)) return "";
+  if (is_scatter_view(strategy) || inputs.function || inputs.particles || inputs.per_element ||
+      inputs.op == Operation::count || (inputs.kind == Kind::sort && inputs.offsets))
+    return "";
   if (inputs.kind == Kind::gather) return "tally.gather(values, index)";
   const bool exact = strategy.tag == "tally::Exact";
   const std::string note = exact || strategy.tag == "tally::Auto" || strategy.tag == "tally::Sorted"
@@ -85,9 +101,12 @@ std::string python_call(const Inputs& inputs, const StrategyInfo& strategy) {
                        inputs.stable ? ", stable=True" : "", inputs.descending ? ", descending=True" : "", note);
   }
 
-  std::string values = inputs.gathering ? "values[sources]" : "values";
-  if (is_weighted(inputs)) values += inputs.components > 1 ? " * weights[:, None]" : " * weights";
-  std::string keywords = inputs.op == Operation::sum ? "" : fmt::format(", op=\"{}\"", name_of(inputs.op));
+  const bool fuses = inputs.gathering && inputs.kind == Kind::scatter && !strategy.plan && inputs.op == Operation::sum;
+  std::string values = inputs.gathering && !fuses ? "values[sources]" : "values";
+  if (is_weighted(inputs) && !fuses) values += inputs.components > 1 ? " * weights[:, None]" : " * weights";
+  std::string keywords = !fuses ? "" : is_weighted(inputs) ? ", sources=sources, weights=weights" : ", sources=sources";
+  if (inputs.op != Operation::sum)
+    keywords += fmt::format(", op=\"{}\"", inputs.op == Operation::product ? "prod" : name_of(inputs.op));
   if (exact) keywords += ", exact=True";
   if (strategy.plan && inputs.op != Operation::sum) return "";
   if (strategy.plan) return fmt::format("plan = tally.Plan(index, bins); plan.scatter({}{}){}", values, keywords, note);
