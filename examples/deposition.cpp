@@ -1,6 +1,7 @@
 // Cloud-in-cell deposition on a periodic 2D mesh. Each particle's four shares are computed on the fly, so no
-// index or value array exists.
+// index or value array exists. Then the same from a kernel that also moves the particles.
 #include <cstdio>
+#include <tally/compat/scatter_view.hpp>
 #include <tally/tally.hpp>
 
 constexpr int side = 64;
@@ -22,6 +23,20 @@ struct Deposit {
   }
 };
 
+// This kernel changes the particles, so it must run exactly once and cannot be an `emit`.
+void push_and_deposit(const Kokkos::View<double* [2]>& position, const Kokkos::View<double*>& density) {
+  const int particles = position.extent_int(0);
+
+  auto scatter = tally::compat::create_scatter_view(density);  // was Kokkos::Experimental::
+  Kokkos::parallel_for(
+      particles, KOKKOS_LAMBDA(int p) {
+        position(p, 0) = Kokkos::fmod(position(p, 0) + 0.25, side);
+        auto charge = scatter.access();
+        charge(int(position(p, 1)) * side + int(position(p, 0))) += 2.0;
+      });
+  tally::compat::contribute(density, scatter);
+}
+
 bool run() {
   const Kokkos::DefaultExecutionSpace exec;
   const int particles = 100'000;
@@ -36,9 +51,11 @@ bool run() {
   tally::Workspace workspace(exec);  // keep it for the whole time loop
   tally::scatter_add(exec, particles, Deposit{position, 2.0}, density, tally::Auto{}, {.workspace = &workspace});
 
+  push_and_deposit(position, density);
+
   double charge = 0;
   tally::reduce(exec, density, charge);
-  return charge == 2.0 * particles;
+  return charge == 4.0 * particles;
 }
 
 int main(int argc, char** argv) try {

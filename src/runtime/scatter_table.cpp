@@ -2,6 +2,7 @@
 #include <array>
 
 #include "runtime/gathered.hpp"
+#include "tally/compat/strategy.hpp"
 #include "tally/scatter/scatter.hpp"
 
 namespace tally::runtime {
@@ -27,8 +28,9 @@ Report deposit(Deposit<T> particles, const Operands<T>& operands, const Options&
 
 /// The library takes gathered rows under any tag, but these have no row kernel and would be slow to compile again.
 template <class Tag>
-constexpr bool gathers = !std::is_same_v<Tag, Cached> && !std::is_same_v<Tag, ScatterView> &&
-                         !std::is_same_v<Tag, TeamScratch> && !std::is_same_v<Tag, Racy>;
+constexpr bool gathers =
+    !std::is_same_v<Tag, Cached> && !std::is_same_v<Tag, ScatterView> && !std::is_same_v<Tag, TeamScratch> &&
+    !std::is_same_v<Tag, Racy> && !std::is_same_v<Tag, Compat> && !std::is_same_v<Tag, CompatExact>;
 
 template <class Tag, class T>
 Call prepare(const Operands<T>& operands, const Options&) {
@@ -65,6 +67,8 @@ SumTable<T> scatter_strategies() {
       row<Atomic, T>("tally::Atomic", "one Kokkos atomic for each update"),
       row<ScatterView, T>("tally::ScatterView", "Kokkos's ScatterView: atomics on a GPU, a copy for each host thread",
                           baseline),
+      row<Compat, T>("tally::Compat", "tally::compat::ScatterView, which replaces Kokkos's in your own kernels"),
+      row<CompatExact, T>("tally::CompatExact", "the same with ScatterExactSum; one rank only", exact | reproducible),
       row<TeamScratch, T>("tally::TeamScratch", "bins private to a team, then one atomic for each bin"),
       row<Cached, T>("tally::Cached", "tuned for a GPU: wide loads, runs combined, hot bins in team scratch"),
       row<PrivateBins, T>("tally::PrivateBins",

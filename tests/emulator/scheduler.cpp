@@ -226,6 +226,8 @@ void run(const Grid& grid, const std::function<void(const Place&)>& body) {
   }
 }
 
+const Place& place() { return running->place; }
+
 void barrier(Site site) { wait_at(State::barrier, site); }
 
 std::uint64_t ballot(bool vote, Site site) {

@@ -31,9 +31,10 @@ struct Place {
 void run(const Grid& grid, const std::function<void(const Place&)>& kernel);
 void seed(std::uint64_t value);
 
-// The calls below are for a running thread, which they suspend.
+// The calls below are for a running thread. All but the first suspend it.
 using Site = std::source_location;
 
+const Place& place();
 void barrier(Site site);
 /// Waits for the whole warp to make the same call, and returns a bit for each lane that voted true.
 std::uint64_t ballot(bool vote, Site site);

@@ -1,5 +1,6 @@
 // Instantiates each GPU kernel of the library once, for .ci/compile-for-gpus. It is never run.
 #include "tally/backend/device.hpp"
+#include "tally/compat/strategy.hpp"
 #include "tally/tally.hpp"
 
 struct Term {
@@ -21,6 +22,10 @@ void every_kernel(const Kokkos::View<int*>& indices, const Kokkos::View<float*>&
   const Kokkos::View<float**> rows;
   with_each([&](auto tag) { scatter_add(exec, indices, rows, rows, tag); }, Exact{}, Auto{});
   gather(exec, indices, rows, rows);
+  scatter_add(exec, indices, values, out, Compat{});
+  const auto exact = compat::create_scatter_view<compat::ScatterExactSum>(Kokkos::View<double*>());
+  Kokkos::parallel_for(1, KOKKOS_LAMBDA(int i) { exact.access()(i) += i; });
+  contribute(exact.subview(), exact);
   accumulate<Max>(exec, {2}, keep<0>, values, out);
   // Plans sort these keys too, so their kernels are compiled once.
   const Kokkos::View<std::uint64_t*> keys;

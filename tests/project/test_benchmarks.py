@@ -33,6 +33,8 @@ def small(run, monkeypatch):
     }
     if program := shutil.which("sort_benchmark"):
         scripts["sort_benchmark"] = f'exec {shlex.quote(program)} "$@" --bits=15 --gib=1 --samples=1'
+    if program := shutil.which("bench_scatter_view"):
+        scripts["bench_scatter_view"] = f'exec {shlex.quote(program)} "$@" --bits=14 --samples=1'
     Path("small").mkdir()
     for name, text in scripts.items():
         Path("small", name).write_text(f"#!/bin/sh\n{text}\n")

@@ -1,0 +1,1 @@
+target_sources(tally_tests PRIVATE scatter_view_test.cpp)
