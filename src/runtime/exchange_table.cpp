@@ -1,4 +1,4 @@
-// Exchange::combine, for each value type in TALLY_EACH_TYPE.
+// An Exchange's calls, for each value type in TALLY_EACH_TYPE.
 #include "runtime/exchanges.hpp"
 
 namespace tally::runtime {
@@ -16,9 +16,18 @@ Report apply_exchange(Exchange<Exec>& plan, const Exec& exec, Operation op, bool
   throw Unsupported("an exchange takes a sum, a minimum or a maximum");
 }
 
+template <class T>
+Report reverse_exchange(Exchange<Exec>& plan, const Exec& exec, bool each_update, const detail::Array<const T>& my_rows,
+                        const detail::Array<T>& out) {
+  return each_update ? plan.gather(exec, matrix_view(my_rows), matrix_view(out))
+                     : plan.update_ghosts(exec, matrix_view(my_rows), matrix_view(out));
+}
+
 #define TALLY_INSTANTIATE_EXCHANGE(T)                                                                          \
   template Report apply_exchange(Exchange<Exec>&, const Exec&, Operation, bool, const detail::Array<const T>&, \
-                                 const detail::Array<T>&);
+                                 const detail::Array<T>&);                                                     \
+  template Report reverse_exchange(Exchange<Exec>&, const Exec&, bool, const detail::Array<const T>&,          \
+                                   const detail::Array<T>&);
 TALLY_EACH_TYPE(TALLY_INSTANTIATE_EXCHANGE)
 
 }  // namespace tally::runtime

@@ -1,6 +1,6 @@
 # The project as its users meet it: installed, consumed, launched on several ranks, and documented.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(name IN ITEMS benchmarks consumers decks docs layers ranks)
+foreach(name IN ITEMS benchmarks consumers decks docs layers owned ranks)
   add_test(NAME project.${name} COMMAND Python3::Interpreter -B -m pytest -q -rs -p no:cacheprovider
                                         ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   set(environment

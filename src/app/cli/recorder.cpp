@@ -5,6 +5,7 @@
 
 #include "app/cli/console.hpp"
 #include "app/cli/failure.hpp"
+#include "app/cli/shared_output.hpp"
 #include "app/data/writers.hpp"
 #include "app/report/table.hpp"
 
@@ -85,7 +86,10 @@ std::vector<Row> Recorder::end_problem() {
 
 void Recorder::write_output(const Path& path, Span values, const Inputs& inputs) {
   const std::scoped_lock lock(mutex_);
-  attempt([&] { write_array(path, values, inputs.output_shape(), inputs.labels.get()); });
+  attempt([&] {
+    if (inputs.owned && environment_.ranks > 1) return write_shared_output(path, values, inputs);
+    write_array(path, values, inputs.output_shape(), inputs.labels.get());
+  });
 }
 
 int Recorder::finish() {

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
 #include "app/common/text.hpp"
 
@@ -54,6 +55,10 @@ mode_t mode_for(const Path& target) {
   return 0666 & ~mask;
 }
 
+void require_written(const Path& path, bool done) {
+  if (!done) throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+}
+
 }  // namespace
 
 MappedFile::MappedFile(const Path& path, const Location& named_at) {
@@ -71,6 +76,10 @@ MappedFile::MappedFile(const Path& path, const Location& named_at) {
 
 MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+void MappedFile::forget() const {
+  if (!bytes_.empty()) madvise(const_cast<char*>(bytes_.data()), bytes_.size(), MADV_DONTNEED);
 }
 
 Location Content::at(std::string_view part) const {
@@ -115,9 +124,7 @@ void check_writable(const Path& path, const Location& named_at) {
 }
 
 void replace_file(const Path& path, std::initializer_list<std::string_view> parts) {
-  const auto require = [&](bool done) {
-    if (!done) throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-  };
+  const auto require = [&](bool done) { require_written(path, done); };
   if (is_stream(path)) {
     const Descriptor stream(open(path.c_str(), O_WRONLY));
     return require(stream.number >= 0 && write_all(stream.number, parts));
@@ -128,6 +135,31 @@ void replace_file(const Path& path, std::initializer_list<std::string_view> part
   require(file >= 0);
   fchmod(file, mode_for(target));  // some file systems have no modes
   require(write_all(file, parts) && fsync(file) == 0 && rename(draft.path.c_str(), target.c_str()) == 0);
+}
+
+SharedDraft::SharedDraft(Path path) : path_(std::move(path)) {
+  errno = ESPIPE;  // parts cannot be placed in a pipe or a device
+  require_written(path_, !is_stream(path_));
+  Draft draft(resolved(path_));
+  require_written(path_, draft.file.number >= 0);
+  draft_ = std::exchange(draft.path, "");
+}
+
+SharedDraft::~SharedDraft() { unlink(draft_.c_str()); }
+
+void SharedDraft::write(const Path& path, const std::string& name, Size offset, std::string_view bytes) {
+  const Descriptor file(open((resolved(path).parent_path() / name).c_str(), O_WRONLY));
+  if (file.number < 0 && errno == ENOENT) {
+    throw std::runtime_error("cannot write " + path.string() + ": its folder is not one that all ranks share");
+  }
+  require_written(path, file.number >= 0 && lseek(file.number, offset, SEEK_SET) == offset &&
+                            write_all(file.number, {bytes}) && fsync(file.number) == 0);
+}
+
+void SharedDraft::finish() const {
+  const Path target = resolved(path_);
+  chmod(draft_.c_str(), mode_for(target));
+  require_written(path_, rename(draft_.c_str(), target.c_str()) == 0);
 }
 
 }  // namespace tally::app

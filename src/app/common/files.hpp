@@ -21,6 +21,8 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  /// Gives back the memory of what was looked at. The bytes stay valid.
+  void forget() const;
 
  private:
   std::string_view bytes_;
@@ -50,5 +52,22 @@ bool is_stream(const Path& path);
 void check_writable(const Path& path, const Location& named_at);
 /// Writes the parts to a new file, then moves it onto `path`. Throws std::system_error.
 void replace_file(const Path& path, std::initializer_list<std::string_view> parts);
+
+/// replace_file for several processes: one makes this new file, all write their parts, and the first finishes it.
+class SharedDraft {
+ public:
+  explicit SharedDraft(Path path);
+  SharedDraft(const SharedDraft&) = delete;
+  SharedDraft& operator=(const SharedDraft&) = delete;
+  ~SharedDraft();
+
+  /// Within the folder of the path.
+  [[nodiscard]] std::string name() const { return draft_.filename(); }
+  static void write(const Path& path, const std::string& name, Size offset, std::string_view bytes);
+  void finish() const;
+
+ private:
+  Path path_, draft_;
+};
 
 }  // namespace tally::app

@@ -56,7 +56,9 @@ Stored FileCache::read_array(const File& file, const Source& source, std::option
   const bool archive = format_of(source.file) == ".npz";
   const Unpacked member = archive ? unpack_npz(file.content, source.array, memory_) : Unpacked{};
   const Content array{file.content.name, archive ? member.bytes : file.content.bytes};
-  Stored stored = type ? read_npy(array, *type, memory_) : read_npy_keys(array, memory_);
+  const bool stays = source.stays_in_file && extension_of(source.file) == ".npy";
+  Stored stored =
+      type ? read_npy(array, *type, memory_, stays ? &file.mapped : nullptr) : read_npy_keys(array, memory_);
   if (archive) stored.reading = quote(member.name) + ", " + stored.reading;
   return stored;
 }
@@ -67,7 +69,8 @@ StoredPtr FileCache::read(const Source& source, std::optional<Type> type, bool a
     return list ? list : list = share(type ? read_list(source.list, *type) : read_list_keys(source.list));
   }
   File& file = open(source);
-  StoredPtr& stored = file.parts[fmt::format("{} as {} {}", source.label, type ? name_of(*type) : "keys", are_values)];
+  StoredPtr& stored = file.parts[fmt::format("{} as {} {} {}", source.label, type ? name_of(*type) : "keys", are_values,
+                                             source.stays_in_file)];
   if (stored) return stored;
   const std::string format = format_of(source.file);
   if (format == ".mtx") {

@@ -51,7 +51,8 @@ struct Inputs {
   Type type = Type::f64;
   std::optional<Type> wider_output;  ///< where the output is not of `type`
   Operation op = Operation::sum;
-  Size size = 0;  ///< elements, grid points, updates, rows or keys
+  bool owned = false;  ///< each rank holds one stretch of the output
+  Size size = 0;       ///< elements, grid points, updates, rows or keys
   int components = 1;
   std::vector<Size> row_shape;  ///< where a row has several axes; their product is `components`
   ColumnPtr values;             ///< size * components of `type`, component fastest; null for a grid's function

@@ -1,10 +1,12 @@
 // NumPy's .npy format, versions 1 to 3: a short Python dictionary, then the array's bytes.
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <cstring>
 
 #include "app/common/numbers.hpp"
+#include "app/data/columns.hpp"
 #include "app/data/labels.hpp"
 #include "app/data/readers.hpp"
 #include "app/data/writers.hpp"
@@ -22,6 +24,7 @@ struct NpyArray {
   bool fortran_order = false;
   std::vector<Size> shape = {};
   std::string_view data = {};
+  const MappedFile* stays_in = nullptr;
 
   /// `descr` without its byte order.
   [[nodiscard]] std::string_view code() const { return descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0); }
@@ -81,12 +84,18 @@ NpyArray parse_header(const Content& content) {
 /// Steps through an array in C order, giving each element's place in the file.
 class FileOrder {
  public:
-  explicit FileOrder(const NpyArray& array) {
+  explicit FileOrder(const NpyArray& array, Size first = 0) : place_(first) {
     if (!array.fortran_order) return;
     Size stride = 1;
     for (const Size extent : array.shape) {
       if (extent > 1) axes_.insert(axes_.begin(), {extent, stride});
       stride *= extent;
+    }
+    if (!axes_.empty()) place_ = 0;
+    for (Axis& axis : axes_) {
+      axis.index = first % axis.extent;
+      place_ += axis.index * axis.stride;
+      first /= axis.extent;
     }
   }
 
@@ -107,7 +116,7 @@ class FileOrder {
     Size extent, stride, index = 0;
   };
   std::vector<Axis> axes_;
-  Size place_ = 0;
+  Size place_;
 };
 
 Size checked_count(const NpyArray& array, Size file_width, Size memory_width, Size memory) {
@@ -138,12 +147,35 @@ void copy_numbers(const NpyArray& array, Size width, int parts, std::byte* to) {
     std::reverse(to + done, to + done + width);
 }
 
+/// Reads real numbers when they are asked for, and keeps few of the file's pages in memory.
+ColumnPtr column_in_file(const NpyArray& array, Type type, Size count) {
+  const auto read = [array, type, held = std::make_shared<std::atomic<Size>>()](Size first, Span out) {
+    constexpr Size step = 16384, most_held = Size{16} << 20;  // a read of any length maps some 16384 numbers
+    const Size width = bytes_of(type);
+    FileOrder order(array, first);
+    for (Size i = 0; i < out.size; ++i) {
+      std::byte* const to = out.data + i * width;
+      std::memcpy(to, array.data.data() + order.next() * width, width);
+      if (array.descr[0] == '>') std::reverse(to, to + width);
+      if (i % step != 0 || (*held += step * width) < most_held) continue;
+      *held = 0;
+      array.stays_in->forget();
+    }
+  };
+  return column_of_type(type, count, read);
+}
+
 Stored decode(const NpyArray& array, Type in_file, Size memory) {
   const Type part = part_of(in_file);
   const Type in_memory = bytes_of(part) >= 4 ? part : is_floating(part) ? Type::f32 : Type::i32;
   Stored stored = described(array);
   stored.complex = is_complex(in_file);
   if (in_memory == part) stored.own_type = in_file;
+  if (array.stays_in && !stored.complex) {
+    with_type(in_memory, [&]<class T>(T) { stored.numbers.emplace<std::vector<T>>(); });
+    stored.in_file = column_in_file(array, in_file, checked_count(array, bytes_of(in_file), 0, memory));
+    return stored;
+  }
   const Size count =
       checked_count(array, bytes_of(in_file), bytes_of(in_memory) * stored.parts(), memory) * stored.parts();
   with_type(in_memory, [&]<class T>(T) { stored.numbers.emplace<std::vector<T>>(count); });
@@ -208,8 +240,9 @@ Stored read_npy_keys(const Content& content, Size memory) {
   return stored;
 }
 
-Stored read_npy(const Content& content, Type type, Size memory) {
-  const NpyArray array = parse_header(content);
+Stored read_npy(const Content& content, Type type, Size memory, const MappedFile* stays_in) {
+  NpyArray array = parse_header(content);
+  array.stays_in = stays_in;
   const std::string_view code = array.code();
   if ((code == "f16" || code == "c32") && sizeof(long double) == 16) {
     const auto read = !is_floating(type)           ? decode_long<Size>

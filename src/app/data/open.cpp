@@ -22,6 +22,7 @@ class Opener {
     inputs_.payload = problem.payload;
     inputs_.stable = problem.stable;
     inputs_.descending = problem.descending;
+    inputs_.owned = problem.owned;
     inputs_.per_element = problem.per_element;
     inputs_.out_of_range = problem.out_of_range;
     if (problem.values && problem.values->pattern.empty())

@@ -14,7 +14,8 @@ namespace tally::app {
 Stored read_list(const NodePtr& list, Type type);
 
 /// `type` matters only to numbers wider than any of tally's, which are rounded straight to it.
-Stored read_npy(const Content& content, Type type, Size memory);
+/// Given the file that the content is, other real numbers stay in it.
+Stored read_npy(const Content& content, Type type, Size memory, const MappedFile* stays_in = nullptr);
 
 /// One axis, or two where several columns are selected.
 Stored read_delimited(const Content& content, const TextOptions& options, Type type, Size memory);

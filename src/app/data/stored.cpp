@@ -17,6 +17,17 @@ bool fits(Span numbers, Size i, Type type) {
   return whole >= lowest_of(type) && whole <= highest_of(type);
 }
 
+/// Calls visit(first, numbers) for one stretch of the numbers after another.
+void for_each_stretch(const Stored& stored, const std::function<void(Size, Span)>& visit) {
+  if (!stored.in_file) return visit(0, stored.span());
+  const Buffer buffer(stored.span().type, buffer_length);
+  for (Size first = 0; first < stored.in_file->size(); first += buffer_length) {
+    const Span numbers = buffer.first(std::min(buffer_length, stored.in_file->size() - first));
+    stored.in_file->fill(first, numbers);
+    visit(first, numbers);
+  }
+}
+
 }  // namespace
 
 Span Stored::span() const {
@@ -29,30 +40,36 @@ Span Stored::span() const {
 ColumnPtr stored_column(const StoredPtr& stored, Type type) {
   if (stored->complex && !is_complex(type))
     reject({stored->locate(0).file}, "its numbers are complex, and {} is not", name_of(type));
-  const Span numbers = stored->span();
+  const Span all = stored->span();
   const Type part = part_of(type);
-  for (Size i = 0; i < numbers.size && !holds(part, numbers.type); ++i) {
-    if (fits(numbers, i, part)) continue;
-    const bool fraction = !is_floating(type) && std::trunc(numbers.real(i)) != numbers.real(i);
-    reject(stored->locate(i / stored->parts()), "{}, at position {}, {} {}", numbers.text(i), i / stored->parts(),
-           fraction ? "is not a whole number, so not an" : "is outside the range of", name_of(type));
-  }
-  const ColumnPtr column = column_of_type(
-      part, numbers.size, [stored, numbers](Size first, Span out) { convert(numbers.subspan(first, out.size), out); });
+  const auto check = [&](Size first, Span numbers) {
+    for (Size i = 0; i < numbers.size; ++i) {
+      if (fits(numbers, i, part)) continue;
+      const bool fraction = !is_floating(type) && std::trunc(numbers.real(i)) != numbers.real(i);
+      const Size position = (first + i) / stored->parts();
+      reject(stored->locate(position), "{}, at position {}, {} {}", numbers.text(i), position,
+             fraction ? "is not a whole number, so not an" : "is outside the range of", name_of(type));
+    }
+  };
+  if (!holds(part, all.type)) for_each_stretch(*stored, check);
+  const auto copy = [stored, all](Size first, Span out) { convert(all.subspan(first, out.size), out); };
+  const ColumnPtr column = stored->in_file ? converted(stored->in_file, part) : column_of_type(part, all.size, copy);
   return is_complex(type) && !stored->complex ? as_values(column, type) : column;
 }
 
 std::string first_altered(const Stored& stored, Type type) {
-  const Span numbers = stored.span();
-  if (!stored.altered.empty() || !is_floating(type) || holds(part_of(type), numbers.type)) return stored.altered;
-  for (Size i = 0; i < numbers.size; ++i) {
-    const double rounded = rounded_to(part_of(type), numbers.real(i));
-    const bool kept = is_floating(numbers.type)
-                          ? rounded != 0 || numbers.real(i) == 0
-                          : std::isinf(rounded) || static_cast<Whole>(rounded) == numbers.whole(i);
-    if (!kept) return fmt::format("{}: {}", stored.locate(i / stored.parts()).text(), numbers.text(i));
-  }
-  return "";
+  std::string altered = stored.altered;
+  if (!is_floating(type) || holds(part_of(type), stored.span().type)) return altered;
+  for_each_stretch(stored, [&](Size first, Span numbers) {
+    for (Size i = 0; i < numbers.size && altered.empty(); ++i) {
+      const double rounded = rounded_to(part_of(type), numbers.real(i));
+      const bool kept = is_floating(numbers.type)
+                            ? rounded != 0 || numbers.real(i) == 0
+                            : std::isinf(rounded) || static_cast<Whole>(rounded) == numbers.whole(i);
+      if (!kept) altered = fmt::format("{}: {}", stored.locate((first + i) / stored.parts()).text(), numbers.text(i));
+    }
+  });
+  return altered;
 }
 
 void require_memory(const std::string& file, Size needed, Size memory) {

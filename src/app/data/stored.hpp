@@ -27,10 +27,12 @@ struct Stored {
   std::shared_ptr<const Labels> labels = {};  ///< what the numbers stand for, where they are keys
 
   bool complex = false;
+  /// Where set, the numbers have stayed in their file, and `numbers` gives only their type.
+  ColumnPtr in_file = {};
 
   [[nodiscard]] Span span() const;
   [[nodiscard]] int parts() const { return complex ? 2 : 1; }
-  [[nodiscard]] Size size() const { return span().size / parts(); }
+  [[nodiscard]] Size size() const { return (in_file ? in_file->size() : span().size) / parts(); }
 };
 
 using StoredPtr = std::shared_ptr<const Stored>;

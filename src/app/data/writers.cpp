@@ -20,13 +20,13 @@ std::string npy_header(Type type, const std::vector<Size>& shape) {
 /// Quoted, which tells a reader that 007 is text.
 std::string label_cell(std::string_view label) { return '"' + replace_all(inert(label), "\"", "\"\"") + '"'; }
 
-std::string csv_text(Span values, Size row_length, const Labels* labels) {
+std::string csv_text(Span values, Size row_length, const Labels* labels, Size first = 0, bool head = true) {
   std::string text;
-  if (labels) {
+  if (labels && head) {
     for (const std::string& heading : labels->headings) text += label_cell(heading) + ',';
     text.back() = '\n';
   }
-  Size row = 0, column = 0;
+  Size row = first / std::max<Size>(row_length, 1), column = 0;
   for (Size i = 0; i < values.size; ++i) {
     if (labels && column == 0) {
       const std::string& key = labels->texts[row++];
@@ -50,6 +50,17 @@ void write_array(const Path& path, Span values, const std::vector<Size>& shape, 
   if (values.type == Type::bf16) convert(std::exchange(values, widened.span()), widened.span());
   replace_file(path,
                {npy_header(values.type, shape), {reinterpret_cast<const char*>(values.data), values.bytes().size()}});
+}
+
+std::string array_part(const Path& path, Span values, Size first, bool head, const std::vector<Size>& shape,
+                       const Labels* labels) {
+  if (extension_of(path) == ".csv") return csv_text(values, shape.size() > 1 ? shape.back() : 1, labels, first, head);
+  const Type type = values.type == Type::bf16 ? Type::f32 : values.type;
+  std::string bytes = head ? npy_header(type, shape) : "";
+  const std::size_t start = bytes.size();
+  bytes.resize(start + values.size * bytes_of(type));
+  convert(values, {type, bytes.data() + start, values.size});
+  return bytes;
 }
 
 }  // namespace tally::app

@@ -14,4 +14,8 @@ std::string npy_code(Type type);
 /// `labels`, it starts with its key, and there is a header.
 void write_array(const Path& path, Span values, const std::vector<Size>& shape, const Labels* labels);
 
+/// The bytes of that file for its elements from `first` on, which are whole rows. With `head`, they start the file.
+std::string array_part(const Path& path, Span values, Size first, bool head, const std::vector<Size>& shape,
+                       const Labels* labels);
+
 }  // namespace tally::app

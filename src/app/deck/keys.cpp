@@ -30,6 +30,7 @@ const std::vector<KeyInfo>& deck_keys() {
       {"payload", Sweep::list, {"sort"}},
       {"stable", Sweep::list, {"sort"}},
       {"descending", Sweep::list, {"sort"}},
+      {"distribution", Sweep::list, {"scatter", "gather", "sort"}},
       {"seed", Sweep::list},
       {"team_size", Sweep::list},
       {"workspace", Sweep::list},

@@ -109,6 +109,7 @@ void read_key(const Entry& entry, const Catalog& catalog, Problem& problem) {
   if (key == "size") problem.size = as_count(entry, 0, limits::count);
   if (key == "components") problem.components = small_count(1, limits::components);
   if (key == "values") problem.values = source();
+  if (key == "distribution") problem.owned = as_choice(entry, {"replicated", "owned"}) == 1;
   if (key == "seed") problem.seed = as_count(entry, 0, INT64_MAX);
   if (key == "indices" || key == "keys") problem.indices = source();
   if (key == "keys") problem.keyed = true;
@@ -180,6 +181,8 @@ Problem parse_problem(const NodePtr& keys, const Catalog& catalog, const Path& f
   if (!problem.payload_output.empty() && !problem.payload) {
     reject(problem.where("payload_output"), "'payload_output' needs 'payload: true'");
   }
+  problem.indices.stays_in_file = problem.owned;
+  if (problem.values) problem.values->stays_in_file = problem.owned;
   return problem;
 }
 

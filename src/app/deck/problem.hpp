@@ -25,6 +25,7 @@ struct Problem {
   std::optional<int> components;
   std::optional<Source> values;
   Size seed = 0;
+  bool owned = false;  ///< `distribution: owned`
 
   // scatter and gather
   Source indices;

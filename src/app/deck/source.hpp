@@ -40,6 +40,7 @@ struct Source {
   NodePtr list;
 
   Path file;
+  bool stays_in_file = false;  ///< a plain .npy is then read a slice at a time, and never held
   TextOptions text;
   std::string array;  ///< in a .npz
   Size base = 0;

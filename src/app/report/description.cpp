@@ -110,6 +110,7 @@ Description describe(const Problem& problem, const Inputs& inputs) {
   }
   if (inputs.wider_output && !is_arg(inputs.op))
     all.push_back({"output_type", std::string(name_of(*inputs.wider_output))});
+  if (inputs.owned) all.push_back({"distribution", std::string("owned")});
   all.push_back({"seed", problem.seed, problem.seed == 0});
   if (problem.team_size > 0) all.push_back({"team_size", Size{problem.team_size}});
   if (problem.workspace) all.push_back({"workspace", *problem.workspace});

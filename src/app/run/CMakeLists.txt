@@ -14,6 +14,7 @@ target_compile_definitions(tally_run PRIVATE TALLY_COMPILER="${CMAKE_CXX_COMPILE
 
 add_subdirectory(sums)
 add_subdirectory(sort)
+add_subdirectory(owned)
 
 tally_unity_build(tally_run 0 7)
 target_compile_options(tally_run PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -11,6 +11,7 @@
 #include "app/run/device.hpp"
 #include "app/run/launcher.hpp"
 #include "app/run/machine.hpp"
+#include "app/run/owned/experiment.hpp"
 #include "app/run/sort/experiment.hpp"
 #include "app/run/sums/experiment.hpp"
 #include "app/run/trial.hpp"
@@ -75,13 +76,15 @@ Size Engine::private_cache_bytes() const { return app::private_cache_bytes(); }
 Memory Engine::memory_available() const { return free_memory(); }
 
 Memory Engine::memory_needed(const Inputs& inputs) const {
+  if (inputs.owned) return owned_memory(inputs);
   if (inputs.kind != Kind::sort) return sum_memory(inputs);
   return ranks() > 1 ? Memory{} : sort_memory(inputs);
 }
 
 std::unique_ptr<Experiment> Engine::prepare(const Inputs& inputs) try {
+  if (inputs.owned) return prepare_owned(inputs);
   if (inputs.kind != Kind::sort) return prepare_sum(inputs);
-  if (ranks() > 1) return std::make_unique<Skipped>("a sort runs on one rank; start it without mpirun");
+  if (ranks() > 1) return std::make_unique<Skipped>("a sort runs on one rank, unless it has 'distribution: owned'");
   return prepare_sort(inputs);
 } catch (const std::runtime_error& error) {
   if (is_out_of_memory(error)) throw std::bad_alloc();

@@ -21,7 +21,8 @@ struct Settings {
   int team_size = 0;
   std::optional<Size> workspace = {};
   std::optional<double> tolerance = {};
-  /// Where set, receives the verified output in C order, and a sort's payload as i64. Only rank 0 calls them.
+  /// Where set, receives the verified output in C order, and a sort's payload as i64. Only rank 0 calls them,
+  /// except in an owned run, where each rank gives its own part.
   std::function<void(Span)> output = {}, payload_output = {};
   /// Where set, called between steps with the step's name. It may throw, to stop the case.
   std::function<void(std::string_view)> progress = {};

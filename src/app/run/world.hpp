@@ -8,8 +8,9 @@
 #include "app/common/types.hpp"
 
 namespace tally {
+class Network;
 class Ranks;
-}
+}  // namespace tally
 
 namespace tally::app::world {
 
@@ -25,6 +26,10 @@ int size();
 int size_on_this_host();
 /// For Options::ranks. Null where there is one.
 const Ranks* ranks();
+/// For exchanges and global sorts, also where there is one rank.
+const Network& network();
+/// While `work` runs, this rank seems to be the only one.
+void apart(const std::function<void()>& work);
 
 // Every rank must make these calls.
 Size largest(Size value);

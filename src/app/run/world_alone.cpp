@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "app/run/world.hpp"
+#include "tally/distributed/network.hpp"
 
 namespace tally::app::world {
 
@@ -15,6 +16,11 @@ int rank() { return 0; }
 int size() { return 1; }
 int size_on_this_host() { return 1; }
 const Ranks* ranks() { return nullptr; }
+const Network& network() {
+  static const OneRank alone;
+  return alone;
+}
+void apart(const std::function<void()>& work) { work(); }
 
 Size largest(Size value) { return value; }
 void add_up(std::span<Size>) {}

@@ -1,9 +1,10 @@
 #include <cstdlib>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "app/run/world.hpp"
-#include "tally/mpi.hpp"
+#include "tally/distributed/communicator.hpp"
 #include "tally/primitives/all_reduce.hpp"
 
 namespace tally::app::world {
@@ -43,6 +44,19 @@ int rank() { return self.rank; }
 int size() { return self.size; }
 int size_on_this_host() { return self.size_on_this_host; }
 const Ranks* ranks() { return self.communicator && self.size > 1 ? &*self.communicator : nullptr; }
+
+const Network& network() {
+  static const OneRank alone;
+  return ranks() ? static_cast<const Network&>(*self.communicator) : alone;
+}
+
+void apart(const std::function<void()>& work) {
+  struct Restore {
+    int rank, size;
+    ~Restore() { self.rank = rank, self.size = size; }
+  } const restore{std::exchange(self.rank, 0), std::exchange(self.size, 1)};
+  work();
+}
 
 Size largest(Size value) {
   if (ranks()) ranks()->merge(&value, 1, Ranks::Merge::max_64);

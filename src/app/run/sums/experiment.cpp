@@ -8,9 +8,7 @@
 #include "app/run/trial.hpp"
 
 namespace tally::app {
-namespace {
 
-/// Half of the digits that the terms are added in, and one more rounding where the output has fewer.
 double usual_tolerance(Type output) {
   return std::sqrt(epsilon_of(running_type(output))) + (is_half(output) ? epsilon_of(output) : 0);
 }
@@ -24,8 +22,6 @@ std::string overflow_warning(Size outputs, Type type, Operation op) {
                      : type == Type::i64 ? "type: f64"
                                          : "output_type: i64");
 }
-
-}  // namespace
 
 SumExperiment::SumExperiment(const Inputs& inputs, const Part& part)
     : kind_(inputs.kind),

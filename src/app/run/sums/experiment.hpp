@@ -15,6 +15,11 @@ Catalog sum_catalog();
 std::unique_ptr<Experiment> prepare_sum(const Inputs& inputs);
 Memory sum_memory(const Inputs& inputs);
 
+/// Half of the digits that the terms are added in, and one more rounding where the output has fewer.
+double usual_tolerance(Type output);
+/// Empty where no output left its type's range.
+std::string overflow_warning(Size outputs, Type type, Operation op);
+
 class SumExperiment final : public Experiment {
  public:
   SumExperiment(const Inputs& inputs, const Part& part);
