@@ -3,3 +3,4 @@
 
 #include "tally/distributed/communicator.hpp"
 #include "tally/distributed/exchange.hpp"
+#include "tally/distributed/global_sort.hpp"

@@ -1,4 +1,5 @@
-// Exchanges on the emulator, under mpirun. They take the GPU's paths, with and without staging through the host.
+// Exchanges and global sorts on the emulator, under mpirun. They take the GPU's paths, with and without staging through
+// the host.
 #include "support.hpp"
 // The emulator comes first.
 #include "../distributed/support.hpp"
@@ -41,6 +42,18 @@ TEST_F(EmulatedRanks, ExchangeInOneShotAndBack) {
     std::vector<float> wanted;
     for (const Size bin : to_vector(my_indices)) wanted.push_back(bin >= 0 && bin < bins ? start[bin] : 0);
     EXPECT_EQ(to_vector(rows), wanted);
+  });
+}
+
+TEST_F(EmulatedRanks, SortGlobally) {
+  constexpr Size count = 900;
+  const std::vector<float> all = small<float>(count);
+  std::vector<float> sorted = all;
+  std::ranges::sort(sorted);
+  with_each_network([&](const Network& network) {
+    const auto keys = to_view(rows_in(all, mine(count)));
+    global_sort(exec, network, keys);
+    EXPECT_EQ(to_vector(keys), rows_in(sorted, mine(count)));
   });
 }
 

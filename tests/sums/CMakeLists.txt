@@ -5,7 +5,7 @@ target_sources(tally_tests PRIVATE scatter_test.cpp plan_test.cpp reduce_test.cp
                                    verifier_test.cpp large_test.cpp views_test.cpp workspace_test.cpp)
 
 if(MPI_FOUND)
-  add_executable(test_ranks ranks_test.cpp ../distributed/exchange_test.cpp)
+  add_executable(test_ranks ranks_test.cpp ../distributed/exchange_test.cpp ../distributed/sort_test.cpp)
   tally_unity_build(test_ranks 0 0)
   target_link_libraries(test_ranks PRIVATE tally_run tally_full GTest::gmock PkgConfig::MPFR)
   target_compile_options(test_ranks PRIVATE -O0)

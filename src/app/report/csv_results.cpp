@@ -9,8 +9,8 @@ constexpr std::array parameter_columns{"size",       "bins",         "indices", 
                                        "segments",   "payload",      "seed",    "workspace"};
 
 // These stand last, so that the columns of release 1.0 keep their places.
-constexpr std::array later_columns{"keys",        "sources",     "source_rows", "weights",
-                                   "output_type", "per_element", "stable",      "descending"};
+constexpr std::array later_columns{"keys",        "sources", "source_rows", "weights",     "output_type",
+                                   "per_element", "stable",  "descending",  "distribution"};
 
 std::string text_cell(std::string_view text) {
   std::string cell = inert(printable(text));

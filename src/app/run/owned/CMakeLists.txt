@@ -1,1 +1,1 @@
-target_sources(tally_run PRIVATE experiment.cpp gather.cpp parts.cpp scatter.cpp stretch.cpp)
+target_sources(tally_run PRIVATE experiment.cpp gather.cpp parts.cpp scatter.cpp sort.cpp stretch.cpp)

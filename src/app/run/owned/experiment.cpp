@@ -29,7 +29,7 @@ std::unique_ptr<Experiment> prepare_owned(const Inputs& inputs) {
   if (const std::string obstacle = obstacle_to_owning(inputs); !obstacle.empty()) {
     return std::make_unique<Skipped>(fmt::format("'distribution: owned' cannot go with '{}'", obstacle));
   }
-  if (inputs.kind == Kind::sort) return std::make_unique<Skipped>("a sort runs on one rank");
+  if (inputs.kind == Kind::sort) return prepare_owned_sort(inputs);
   return inputs.kind == Kind::gather ? prepare_owned_gather(inputs) : prepare_owned_scatter(inputs);
 }
 

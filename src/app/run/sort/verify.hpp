@@ -1,6 +1,7 @@
 // Checks a sort a piece at a time, on the host, with no code in common with the strategies.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -26,6 +27,8 @@ class SortSurvey {
   /// Why this is not `input` sorted; empty where it is.
   [[nodiscard]] std::string fault(const SortSurvey& input) const;
 
+  /// Of the keys, and of the keys with their payloads. Those of an array's parts add up to the whole's.
+  [[nodiscard]] std::array<Size, 2> hashes() const { return {static_cast<Size>(keys_), static_cast<Size>(pairs_)}; }
   [[nodiscard]] Size descents() const { return descents_; }
   [[nodiscard]] bool has_nan_or_minus_zero() const { return unusual_; }
 
