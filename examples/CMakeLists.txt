@@ -1,7 +1,7 @@
 # Each example is a whole program that checks its own result, and needs tally::tally alone. They share most of their
 # kernels, so they are compiled together, each in a namespace: `examples NAME` runs one.
 set(names scatter rows reduce grid assembly deposition sort)
-set(mpi_names ranks)
+set(mpi_names ranks owned)
 if(NOT MPI_FOUND)
   set(mpi_names)
 endif()

@@ -101,7 +101,7 @@ def test_both_accept_and_refuse_the_same_decks(tally, schema):
 def test_both_tie_each_key_to_the_same_kinds(tally, schema):
     samples = yaml.safe_load("""{op: min, size: 8, dims: [2], keep: [], function: one, bins: 2, indices: zipf,
         index_type: i64, components: 2, out_of_range: drop, fused: false, segments: 2, payload: true,
-        sources: uniform, output_type: f64, per_element: false}""")
+        sources: uniform, output_type: f64, per_element: false, distribution: owned}""")
     bases = {"kind": "reduce"}, {"kind": "grid", "dims": [2]}, {"kind": "scatter", "bins": 2}, {"kind": "sort"}
     bases += {"kind": "segment", "segments": 4}, {"kind": "gather", "bins": 2}
     found = verdicts(

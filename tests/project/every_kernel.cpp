@@ -1,6 +1,8 @@
 // Instantiates each GPU kernel of the library once, for .ci/compile-for-gpus. It is never run.
 #include "tally/backend/device.hpp"
 #include "tally/compat/strategy.hpp"
+#include "tally/distributed/exchange.hpp"
+#include "tally/distributed/global_sort.hpp"
 #include "tally/tally.hpp"
 
 struct Term {
@@ -31,4 +33,9 @@ void every_kernel(const Kokkos::View<int*>& indices, const Kokkos::View<float*>&
   const Kokkos::View<std::uint64_t*> keys;
   with_each([&](auto tag) { tally::sort(exec, keys, tag); }, OddEven{}, Racy{});
   sort_segments(exec, indices, keys);
+  const OneRank world;
+  global_sort(exec, world, keys);
+  Exchange plan(exec, world, indices, 2);
+  with_each([&](auto tag) { plan.add(exec, values, out, tag); }, Exact{}, Auto{});
+  plan.gather(exec, values, out);
 }

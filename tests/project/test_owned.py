@@ -1,6 +1,7 @@
-"""`distribution: owned`. The benchmark of the manual covers more ranks."""
+"""`distribution: owned`. Each rank holds, verifies and writes one stretch."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -103,3 +104,14 @@ def test_a_bad_number_in_a_file_that_is_never_held_is_named(run):
     np.save("indices.npy", np.append(np.zeros(3000), 0.5))
     Path("deck.yaml").write_text("{kind: scatter, distribution: owned, indices: {file: indices.npy}}")
     assert "0.5, at position 3000, is not a whole number" in run("tally", "run", "deck.yaml", status=2).stderr
+
+
+@pytest.mark.skipif(not Path(os.environ["TALLY"]).with_name("bench_exchange").exists(), reason="it is not built")
+def test_the_benchmark_sends_what_the_manual_says_and_has_one_checksum(run, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    command = ["bench_exchange", "--samples=1", "mesh:12:3", "graph:4e4:2e4:0.5:1"]
+    alone, shared = (run(MPIEXEC, "-n", ranks, *command).stdout for ranks in "14")
+    assert len(set(re.findall(r"checksum (\w+)", alone + shared))) == 2
+    counts = np.array(re.findall(r"(\d+) \w+ \(formula (\d+)\)", shared), float)
+    assert counts.shape == (4, 2)
+    np.testing.assert_allclose(counts[:, 0], counts[:, 1], rtol=0.03)

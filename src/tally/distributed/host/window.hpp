@@ -174,7 +174,8 @@ class Window {
         for (int k = 0; k < run; ++k) places[j + k] = place + k * planes;
         for (int k = 0; k < run && !in_place; ++k) copies[j + k] = values(row, column + k);
         j += run;
-        if ((column += run) == values.columns) column = 0, ++row;
+        column += run;
+        if (column == values.columns) column = 0, ++row;
       }
       Pair digits[block];
       splitter.split_block(in_place ? terms : copies, digits);
@@ -212,7 +213,8 @@ class Window {
         double sum = upper + lower;
         const double error = lower - (sum - upper), more = two_sum(sum, out[j]), tail = add_to_odd(error, more);
         sums[j] = sizeof(T) == 4 ? add_to_odd(sum, tail) : sum + tail;
-        doubts[j] = (high + (std::uint64_t{1} << 51)) >> 52 | to_bits(more - more);
+        doubts[j] = (high + (std::uint64_t{1} << 51)) >> 52 |
+                    to_bits(more - more);  // NOLINT(misc-redundant-expression): NaN shows
         any_doubt |= doubts[j];
       }
       for (int j = 0; j < stretch && any_doubt != 0; ++j) {
