@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -70,11 +71,42 @@ def compare_fused(tally: Tally, shapes: Sequence[Shape]) -> None:
     print_ratios("fused, plan against SpMM", [row[1] / row[2] for row in table])
 
 
+def compare_bfloat16(tally: Tally, shapes: Sequence[Shape]) -> None:
+    """An error is the largest, as a share of the largest sum. PyTorch's is that of `index_add_`."""
+    table = []
+    for shape in shapes:
+        data = Data(shape, tally.device, dtype=torch.bfloat16)
+        data.out.index_add_(0, data.indices, data.values)
+        peer_error, peer = data.error(), fastest_torch(data)[0]
+        auto, auto_error = tally.ms(data, "scatter"), tally.error
+        table.append((shape.name, peer, auto, tally.ms(data, "scatter", "exact"), peer_error, auto_error, tally.error))
+    print_table(["case", "PyTorch", "Auto", "Exact", "PyTorch's error", "Auto's", "Exact's"], table)
+    print_ratios("bfloat16, Auto against PyTorch", [row[1] / row[2] for row in table])
+    print_ratios("bfloat16, Exact against PyTorch", [row[1] / row[3] for row in table])
+
+
+def compare_operations(tally: Tally, shapes: Sequence[Shape]) -> None:
+    """A mean overwrites its output, so it is set against a sum together with the clearing of the output."""
+    table = []
+    for shape in shapes:
+        data = Data(shape, tally.device)
+        data.where = torch.empty_like(data.out, dtype=torch.int64)
+        spread = data.long_indices[:, None].expand_as(data.values)
+        peer = median_ms(partial(data.out.scatter_reduce_, 0, spread, data.values, "amax"), data.wait, samples=3)
+        added = tally.ms(data, "scatter")
+        fresh = median_ms(lambda out=data.out: (out.zero_(), tally.library.rows_run()), data.wait)  # type: ignore[misc]
+        table.append((shape.name, added, fresh, tally.ms(data, "mean"), peer, tally.ms(data, "argmax")))
+    print_table(["case", "sum", "clear and sum", "mean", "PyTorch's amax", "max and argmax"], table)
+    print_ratios("mean's time over the sum's", [row[3] / row[1] for row in table])
+    print_ratios("mean's time over that of clearing and summing", [row[3] / row[2] for row in table])
+    print_ratios("max and argmax against PyTorch's amax", [row[4] / row[5] for row in table])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="libbench_rows.so")
     parser.add_argument("--divide", type=int, help="of rows and bins; 1 on a GPU and 16 on a host by default")
-    parser.add_argument("--parts", nargs="+", default=["suite", "narrow", "fused"])
+    parser.add_argument("--parts", nargs="+", default=["suite", "narrow", "fused", "bfloat16", "operations"])
     arguments = parser.parse_args()
     tally = Tally(arguments.library)
     divisor = arguments.divide or (1 if tally.device == "cuda" else 16)
@@ -86,6 +118,9 @@ def main() -> None:
             compare(title, tally, [shape.divided(divisor) for shape in shapes], speed)
     if "fused" in arguments.parts:
         compare_fused(tally, [shape.divided(divisor) for shape in GRAPHS])
+    for title, part in (("bfloat16", compare_bfloat16), ("operations", compare_operations)):
+        if title in arguments.parts:
+            part(tally, [shape.divided(divisor) for shape in SUITE])
     tally.stop()
 
 

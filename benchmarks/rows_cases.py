@@ -59,17 +59,18 @@ def make_indices(shape: Shape, device: str) -> torch.Tensor:
 class Data:
     """Normal values. With `fused`, a row for each bin, which edges of uniform sources gather and scale."""
 
-    def __init__(self, shape: Shape, device: str, fused: bool = False) -> None:
+    def __init__(self, shape: Shape, device: str, fused: bool = False, dtype: torch.dtype = torch.float32) -> None:
         torch.manual_seed(1)
         self.shape = shape
         self.long_indices = make_indices(shape, device)
         self.indices = self.long_indices.int()
         self.lengths = torch.bincount(self.long_indices, minlength=shape.bins)
         self.offsets = torch.cat([self.lengths.new_zeros(1), self.lengths.cumsum(0)]).int()
-        self.values = torch.randn(shape.bins if fused else shape.rows, shape.width, device=device)
+        self.values = torch.randn(shape.bins if fused else shape.rows, shape.width, device=device, dtype=dtype)
         self.sources = torch.randint(shape.bins, (shape.rows,), device=device, dtype=torch.int32) if fused else None
         self.weights = torch.rand(shape.rows, device=device) if fused else None
-        self.out = torch.zeros(shape.bins, shape.width, device=device)
+        self.out = torch.zeros(shape.bins, shape.width, device=device, dtype=dtype)
+        self.where = torch.empty(0, 0, dtype=torch.int64, device=device)
         self.wait = torch.cuda.synchronize if device == "cuda" else lambda: None
         self.columns = sorted({0, shape.width // 2, shape.width - 1})
         terms = self.values[:, self.columns]
@@ -79,12 +80,28 @@ class Data:
 
     def least_bytes(self) -> int:
         """The input read once, and each row of the output that it touches read and written once."""
-        return 4 * (self.shape.rows * (self.shape.width + 1) + 2 * self.shape.width * int(self.lengths.count_nonzero()))
+        rows = self.shape.rows + 2 * int(self.lengths.count_nonzero())
+        return 4 * self.shape.rows + rows * self.shape.width * self.out.element_size()
 
-    def check(self, exact: bool) -> None:
+    def error(self) -> float:
+        """The largest in three columns of the output, as a share of their largest sum."""
+        return float((self.out[:, self.columns].double() - self.sums).abs().max() / self.sums.abs().max())
+
+    def check_positions(self) -> None:
+        """After a maximum into zeros."""
+        values, where, most = self.values[:, 0], self.where[:, 0], self.out[:, 0]
+        wanted = torch.zeros_like(most).scatter_reduce_(0, self.long_indices, values, "amax")
+        holders = (values == wanted[self.long_indices]).nonzero()[:, 0]
+        first = torch.full_like(where, -1)
+        first.scatter_reduce_(0, self.long_indices[holders], holders, "amin", include_self=False)
+        if not (torch.equal(most, wanted) and torch.equal(where, first)):
+            raise SystemExit(f"{self.shape}: a maximum or its position is wrong")
+
+    def check(self, exact: bool, mean: bool) -> None:
         """Compares three columns of the output with their sums in double precision."""
-        error = (self.out[:, self.columns].double() - self.sums).abs()
-        rounding = self.sums.abs() * 2**-24 + 1e-9
+        wanted = self.sums / self.lengths[:, None].clamp(min=1) if mean else self.sums
+        error = (self.out[:, self.columns].double() - wanted).abs()
+        rounding = wanted.abs() * torch.finfo(self.out.dtype).eps / 2 + 1e-9
         if not bool((error <= (rounding if exact else rounding + 1e-5 * self.lengths[:, None])).all()):
             raise SystemExit(f"{self.shape}: a sum is wrong by {float(error.max())}")
 
@@ -94,8 +111,10 @@ class Tensor(ctypes.Structure):
 
 
 class Operands(ctypes.Structure):
-    _fields_: ClassVar[Any] = [("values", Tensor), ("out", Tensor), ("count", ctypes.c_int64)] + [
-        (name, ctypes.c_void_p) for name in ("indices", "offsets", "sources", "weights")
+    _fields_: ClassVar[Any] = [
+        *((name, Tensor) for name in ("values", "out", "where")),
+        *((name, ctypes.c_int64) for name in ("count", "element_bytes")),
+        *((name, ctypes.c_void_p) for name in ("indices", "offsets", "sources", "weights")),
     ]
 
 
@@ -108,13 +127,18 @@ class Tally:
         self.library.rows_run.restype = ctypes.c_char_p
         self.device = "cuda" if self.library.rows_start() else "cpu"
         self.chosen = ""
+        self.error = 0.0
 
     def ms(self, data: Data, call: str, strategy: str = "auto", samples: int = 15) -> float:
         """Checks a call's result, and then times it."""
         lists = (data.indices, data.offsets, data.sources, data.weights)
         operands = Operands(
-            *(Tensor(matrix.data_ptr(), *matrix.shape, *matrix.stride()) for matrix in (data.values, data.out)),
+            *(
+                Tensor(matrix.data_ptr(), *matrix.shape, *matrix.stride())
+                for matrix in (data.values, data.out, data.where)
+            ),
             data.shape.rows,
+            data.out.element_size(),
             *(None if tensor is None else tensor.data_ptr() for tensor in lists),
         )
         data.out.zero_()
@@ -122,8 +146,11 @@ class Tally:
         self.library.rows_prepare(call.encode(), strategy.encode(), ctypes.byref(operands))
         self.chosen = self.library.rows_run().decode()
         data.wait()
-        if call != "gather":
-            data.check(strategy == "exact")
+        if call == "argmax":
+            data.check_positions()
+        elif call != "gather":
+            data.check(strategy == "exact", call == "mean")
+        self.error = data.error()
         return median_ms(self.library.rows_run, data.wait, samples)
 
     def stop(self) -> None:

@@ -1,4 +1,4 @@
-// tally's calls on rows of floats, for rows.py to run on the same tensors as PyTorch.
+// tally's calls on rows of float or bfloat16, for rows.py to run on the same tensors as PyTorch.
 #include <cstdint>
 #include <cstdio>
 #include <functional>
@@ -16,17 +16,18 @@ template <class T>
 using Matrix = Kokkos::View<T**, Kokkos::LayoutStride, Exec, Kokkos::MemoryUnmanaged>;
 
 struct Tensor {
-  float* data;
+  void* data;
   std::int64_t rows, columns, row_stride, column_stride;
 
-  [[nodiscard]] Matrix<float> view() const {
-    return Matrix<float>(data, Kokkos::LayoutStride(rows, row_stride, columns, column_stride));
+  template <class T>
+  [[nodiscard]] Matrix<T> view() const {
+    return Matrix<T>(static_cast<T*>(data), Kokkos::LayoutStride(rows, row_stride, columns, column_stride));
   }
 };
 
 struct Operands {
-  Tensor values, out;
-  std::int64_t count;
+  Tensor values, out, where;
+  std::int64_t count, element_bytes;
   const std::int32_t *indices, *offsets, *sources;  ///< without sources, the values are not gathered
   const float* weights;
 };
@@ -35,12 +36,12 @@ namespace {
 
 using Call = std::function<tally::Report()>;
 
-template <class Strategy>
+template <class T, class Strategy>
 Call prepare(std::string_view call, const Operands& operands) {
   const List<std::int32_t> indices(operands.indices, operands.count), sources(operands.sources, operands.count);
   const List<std::int32_t> offsets(operands.offsets, operands.out.rows + 1);
   const List<float> weights(operands.weights, operands.count);
-  const Matrix<float> values = operands.values.view(), out = operands.out.view();
+  const Matrix<T> values = operands.values.view<T>(), out = operands.out.view<T>();
   const auto workspace = std::make_shared<tally::Workspace>(Exec{});
   const auto with_rows = [=](const auto& use) -> Call {
     return [=] {
@@ -51,19 +52,29 @@ Call prepare(std::string_view call, const Operands& operands) {
   constexpr bool exact = std::is_same_v<Strategy, tally::Exact>;
   if constexpr (exact || std::is_same_v<Strategy, tally::Auto>) {
     if (call == "gather") return [=] { return tally::gather(Exec{}, indices, out, values); };
+    if (call == "mean") {
+      return
+          [=] { return tally::scatter_mean(Exec{}, indices, values, out, Strategy{}, {.workspace = workspace.get()}); };
+    }
+    if (call == "argmax") {
+      return [=, where = operands.where.view<std::int64_t>()] {
+        return tally::scatter_arg<tally::Max>(Exec{}, indices, values, out, where, tally::Auto{},
+                                              {.workspace = workspace.get()});
+      };
+    }
     if (call == "segments") {
       return with_rows([=](const auto& rows, const tally::Options& options) {
         return tally::segment_reduce(Exec{}, offsets, rows, out, Strategy{}, options);
       });
     }
     if (call == "plan") {
-      using Plan = tally::ScatterPlan<float>;
+      using Plan = tally::ScatterPlan<T>;
       const std::conditional_t<exact, tally::Exact, tally::Sorted> tag;
       const auto plan =
           sources.data() ? std::make_shared<Plan>(Exec{}, tally::edges(indices, sources, operands.values.rows, weights),
                                                   operands.out.rows, tag)
                          : std::make_shared<Plan>(Exec{}, indices, operands.out.rows, tag);
-      return [=] { return plan->add(Exec{}, values, out); };
+      return [=] { return plan->add(Exec{}, values, out, {.workspace = workspace.get()}); };
     }
   }
   return with_rows([=](const auto& rows, const tally::Options& options) {
@@ -75,8 +86,8 @@ Call prepare(std::string_view call, const Operands& operands) {
 tally::Report plain_loop(const Operands& operands) {
   const std::int64_t width = operands.values.columns;
   for (std::int64_t i = 0; i < operands.count; ++i) {
-    float* __restrict to = operands.out.data + operands.indices[i] * width;
-    const float* __restrict from = operands.values.data + i * width;
+    float* __restrict to = static_cast<float*>(operands.out.data) + operands.indices[i] * width;
+    const float* __restrict from = static_cast<const float*>(operands.values.data) + i * width;
     for (std::int64_t c = 0; c < width; ++c) to[c] += from[c];
   }
   return {"loop"};
@@ -99,12 +110,17 @@ void rows_stop() {
   Kokkos::finalize();
 }
 
-/// Readies "scatter", "segments", "plan", "gather" (from `out` to `values`) or "loop", with the strategy of that name.
+/// Readies "scatter", "mean", "argmax", "segments", "plan", "gather" (from `out` to `values`) or "loop", with the
+/// strategy of that name.
 void rows_prepare(const char* call, const char* strategy, const Operands* operands) {
   prepared = nullptr;
   if (std::string_view(call) == "loop") prepared = [operands = *operands] { return plain_loop(operands); };
   const auto choose = [&]<class... Tags>(Tags...) {
-    ((prepared = Tags::name == strategy ? prepare<Tags>(call, *operands) : prepared), ...);
+    const bool halves = operands->element_bytes == 2;
+    ((prepared = Tags::name != strategy ? prepared
+                 : halves               ? prepare<tally::bfloat16, Tags>(call, *operands)
+                                        : prepare<float, Tags>(call, *operands)),
+     ...);
   };
   choose(tally::Auto{}, tally::Exact{}, tally::SortGather{}, tally::RowAtomic{}, tally::PrivateBins{}, tally::Owner{},
          tally::ColumnBlocks{});

@@ -1,4 +1,4 @@
-// Messages along the edges of a graph, summed at its nodes in three ways.
+// Messages along the edges of a graph, summed at its nodes in three ways, and averaged in bfloat16.
 #include <cstdio>
 #include <tally/plan/plan.hpp>
 #include <tally/scatter/scatter.hpp>
@@ -30,6 +30,13 @@ int main(int argc, char** argv) {
   tally::ScatterPlan<float> graph(exec, tally::edges(to, from, nodes, weights), nodes);
   graph.add(exec, features, sums);
 
+  const Kokkos::View<tally::bfloat16**, Kokkos::LayoutRight> messages("messages", nodes * degree, width);
+  const Kokkos::View<tally::bfloat16**, Kokkos::LayoutRight> means("means", nodes, width);
+  Kokkos::deep_copy(messages, tally::bfloat16(2));
+
+  tally::scatter_mean(exec, to, messages, means);  // added in float, and rounded once
+
+  if (Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, means)(5, 5) != 2) return 1;
   const auto result = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, sums);
   std::printf("%g\n", result(nodes - 1, width - 1));
   return result(0, 0) == 3 && result(nodes - 1, width - 1) == 3 ? 0 : 1;

@@ -8,17 +8,29 @@
 namespace tally::runtime {
 namespace {
 
-/// The same memory in elements of T, which must divide its rows.
+/// The type in which the terms of such an output are combined. Unsigned sums and products wrap as signed ones do.
+Type running_type(Type out) {
+  const Type part = part_of(out);
+  return is_half(part) ? Type::f32 : part == Type::u32 ? Type::i32 : part == Type::u64 ? Type::i64 : part;
+}
+
+/// The library's rule, in tally/core/values.hpp.
+bool can_combine(Operation op, Type values, Type out) {
+  const bool widens = bytes_of(values) < bytes_of(out) && is_floating(values) == is_floating(out) &&
+                      is_complex(values) == is_complex(out) && (is_unsigned(values) || !is_unsigned(out));
+  const bool adds = op == Operation::sum || op == Operation::count;
+  return (values == out || widens) && is_summable(running_type(out)) &&
+         (adds || (op == Operation::mean ? is_floating(out)
+                                         : !is_complex(out) && (op == Operation::product || !is_unsigned(out))));
+}
+
 template <class T>
-detail::Array<T> recast(const AnyArray& any) {
-  detail::Array<T> array = any.as<T>();
-  const Size bytes = bytes_of(any.type);
-  if (bytes == sizeof(T)) return array;
-  if (array.column_stride != 1 || array.columns * bytes % sizeof(T) != 0 || array.row_stride * bytes % sizeof(T) != 0)
-    throw Unsupported("this program moves " + std::string(name_of(any.type)) + " in rows of whole 4-byte words");
-  array.columns = static_cast<int>(array.columns * bytes / sizeof(T));
-  array.row_stride = array.row_stride * bytes / sizeof(T);
-  return array;
+detail::AnyArray<T> stored(const AnyArray& any) {
+  using enum detail::Storage;
+  constexpr detail::Storage of_type[type_names.size()] = {f32,  same, i32,  same, u32, same, f16,
+                                                          bf16, f32,  same, i8,   i16, u8,   u16};
+  const bool narrower = bytes_of(part_of(any.type)) < Size{sizeof(T)};
+  return {any.parts<std::byte>(), narrower ? of_type[static_cast<int>(any.type)] : same};
 }
 
 template <class T>
@@ -26,14 +38,18 @@ Operands<T> typed(const AnyOperands& any) {
   Operands<T> operands;
   operands.exec = any.exec;
   operands.op = any.op;
-  operands.values = recast<const T>(any.values);
-  operands.out = recast<T>(any.out);
+  operands.values = stored<const T>(any.values);
+  operands.out = stored<T>(is_arg(any.op) ? any.extremes : any.out);
+  operands.where = any.out.as<std::int64_t>();
+  operands.parts = is_complex(any.out.type) ? 2 : 1;
   operands.probe = any.probe;
   operands.indices = any.indices;
   operands.sources = any.sources;
-  operands.weights = any.weights.as<const T>();
+  operands.weights = stored<const T>(any.weights);
   operands.updates_per_element = any.updates_per_element;
   if (any.side) {
+    if (any.charges.type != running_type(any.out.type))
+      throw Unsupported("the fused deposit takes f32 or f64 into the same type");
     operands.deposit = {any.positions.as<T>().data, any.charges.as<T>().data, any.charges.array.rows, *any.side, {}};
   }
   operands.grid = any.grid;
@@ -41,8 +57,17 @@ Operands<T> typed(const AnyOperands& any) {
   return operands;
 }
 
-Call prepare_row(Type type, Kind kind, std::string_view strategy, const AnyOperands& any, const Options& options) {
-  return with_summable(type, [&]<class T>(T) -> Call {
+}  // namespace
+
+Call prepare_call(Kind kind, std::string_view strategy, const AnyOperands& any, const Options& options) {
+  if (kind == Kind::gather) return [&any](const Options& call_options) { return gather_rows(any, call_options); };
+  const Type out = is_arg(any.op) ? any.extremes.type : any.out.type;
+  const bool reads_values = any.op != Operation::count || kind == Kind::reduce || kind == Kind::grid;
+  if (!can_combine(any.op, reads_values ? any.values.type : out, out)) {
+    throw Unsupported("this program has no " + std::string(name_of(any.op)) + " of " +
+                      std::string(name_of(any.values.type)) + " into " + std::string(name_of(out)));
+  }
+  return with_summable(running_type(out), [&]<class T>(T) -> Call {
     const auto prepare = sum_strategy<T>(kind, strategy).prepare;
     if (!prepare) throw Unsupported("this build has no Kokkos Kernels");
     const auto operands = std::make_shared<Operands<T>>(typed<T>(any));
@@ -51,22 +76,6 @@ Call prepare_row(Type type, Kind kind, std::string_view strategy, const AnyOpera
       return call(call_options);
     };
   });
-}
-
-}  // namespace
-
-Call prepare_call(Kind kind, std::string_view strategy, const AnyOperands& operands, const Options& options) {
-  const Type type = operands.values.type;
-  if (kind == Kind::gather) return prepare_row(is_summable(type) ? type : Type::i32, kind, strategy, operands, options);
-
-  const bool per_element = std::visit([](const auto& indices) { return indices.columns > 1; }, operands.indices);
-  if (operands.out.type == type && operands.op <= Operation::max && !per_element) {
-    if (is_summable(type)) return prepare_row(type, kind, strategy, operands, options);
-    if (is_complex(type) && (kind == Kind::scatter || kind == Kind::segment))
-      return prepare_row(part_of(type), kind, strategy, operands, options);
-  }
-  throw Unsupported("this program has no " + std::string(strategy) + " for the " + std::string(name_of(operands.op)) +
-                    " of " + std::string(name_of(type)) + " into " + std::string(name_of(operands.out.type)));
 }
 
 }  // namespace tally::runtime

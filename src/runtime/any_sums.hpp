@@ -18,6 +18,14 @@ struct AnyArray {
   [[nodiscard]] detail::Array<T> as() const {
     return {reinterpret_cast<T*>(array.data), array.rows, array.row_stride, array.columns, array.column_stride};
   }
+
+  /// With strides that count the parts of complex numbers. Each element is then the real part.
+  template <class T>
+  [[nodiscard]] detail::Array<T> parts() const {
+    const int count = is_complex(type) ? 2 : 1;
+    return {reinterpret_cast<T*>(array.data), array.rows, array.row_stride * count, array.columns,
+            array.column_stride * count};
+  }
 };
 
 /// As Operands. `count` comes with values that are ones, which the call does not read. The output of `argmin` and
@@ -38,6 +46,8 @@ struct AnyOperands {
   GridPart grid;
   std::optional<Function> function;
 };
+
+Report gather_rows(const AnyOperands& operands, const Options& options);
 
 /// The call refers to the operands, whose pointers and probe may change between calls. Either step throws Unsupported
 /// for a strategy that is not compiled for these types and this operation.

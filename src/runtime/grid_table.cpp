@@ -7,44 +7,92 @@
 namespace tally::runtime {
 namespace {
 
+/// One kernel reads every narrower type through this. A call with a View is compiled for its type, and is faster.
 template <class T>
-using FiveAxes = Kokkos::View<T*****, Kokkos::LayoutRight, Exec::memory_space, Kokkos::MemoryUnmanaged>;
+struct AnyPointer {
+  const std::byte* data;
+  detail::Storage storage;
 
+  KOKKOS_FORCEINLINE_FUNCTION T operator[](Size i) const {
+    return detail::AnyArray<const T>(detail::packed(data, 1), storage)(i);
+  }
+};
+
+/// The arguments for some neighbouring axes of the grid, whose values and output are in C order.
 template <class T>
-[[gnu::noinline]] FiveAxes<T> view_of(T* data, const GridPart& grid, unsigned axes) {
-  const auto extent = [&](int a) { return (axes >> a & 1) != 0 ? grid.extent[a] : 1; };
-  return FiveAxes<T>(data, extent(0), extent(1), extent(2), extent(3), extent(4));
-}
+class Arguments {
+ public:
+  [[gnu::noinline]] Arguments(const Operands<T>& operands, int first_axis, int end_axis, int components) {
+    const GridPart& grid = operands.grid;
+    detail::Layout of_values, of_out;
+    unsigned keep = 0;
+    for (int a = first_axis; a < end_axis; ++a) {
+      // Values leave out their axes of extent 1, to make room for the parts of complex numbers.
+      if (!operands.function && grid.extent[a] == 1) continue;
+      keep |= (grid.keep >> a & 1) << dims_.size();
+      if ((grid.keep >> a & 1) != 0) of_out.append(grid.extent[a]);
+      of_values.append(grid.extent[a]);
+      dims_.emplace_back(grid.extent[a]);
+    }
+    of_values.append(operands.parts);
+    of_out.append(operands.parts * components);
+    const detail::AnyArray<T> out(detail::packed(operands.out.data, 1), operands.out.storage);
+    call = {dims_, Keep{keep}, components, out, of_out.packed()};
+    if (operands.function) return;
+    if (of_values.rank > detail::max_axes) throw Unsupported("a complex grid has at most four axes");
+    call.values = operands.values;
+    call.of_values = of_values.packed();
+    for (int a = 0; a < of_values.rank; ++a) axes_.push_back({of_values.extent[a], call.of_values.stride[a]});
+    if (axes_.empty()) axes_.emplace_back();
+    call.stored = axes_;
+  }
+
+  detail::GridCall<T> call;
+
+ private:
+  std::vector<Extent> dims_;
+  std::vector<detail::Axis> axes_;
+};
 
 template <class Op, class Tag, class T>
 Report call(const Operands<T>& operands, const Options& options) {
   const GridPart& grid = operands.grid;
-  const FiveAxes<T> out = view_of(operands.out.data, grid, grid.keep);
-  const Extent dims[] = {grid.extent[0], grid.extent[1], grid.extent[2], grid.extent[3], grid.extent[4]};
-  if (!operands.function) {
-    return accumulate<Op>(operands.exec, dims, Keep{grid.keep}, view_of(operands.values.data, grid, ~0U), out, Tag{},
-                          options);
-  }
-  if constexpr (detail::rounds<Op, T>) {  // the sums that are timed against peers get kernels of their own
-    const Extent two[] = {dims[grid.last_axis - 1], dims[grid.last_axis]};
-    const Keep keep{grid.keep >> (grid.last_axis - 1) & 3};
-    if (operands.function == Function::cos_plus_sin) {
-      return accumulate<Op>(operands.exec, two, keep, CosPlusSin<T>{Angles<T>(grid), operands.probe}, out, Tag{},
-                            options);
-    }
-    if (operands.function == Function::four_products) {
-      return accumulate<Op>(operands.exec, two, keep, FourProducts<T>{Angles<T>(grid), operands.probe}, out, Tag{},
-                            options);
+  const auto run = [&]<class Terms>(const Terms& terms, int first_axis = 0, int end_axis = GridPart::axes) {
+    const Arguments<T> arguments(operands, first_axis, end_axis, Terms::components);
+    return detail::accumulate_terms<Op>(operands.exec, Tag{}, operands.op == Operation::mean, options, arguments.call,
+                                        terms);
+  };
+  if constexpr (std::is_same_v<Tag, Auto> || std::is_same_v<Tag, Exact>) {
+    if (!operands.function && (operands.values.converts() || detail::is_product<Op>)) {
+      return run(detail::ArrayTerms<T, AnyPointer<T>>{{operands.values.data, operands.values.storage}});
     }
   }
-  return accumulate<Op>(operands.exec, dims, Keep{grid.keep}, AnyFunction<T>(*operands.function, grid, operands.probe),
-                        out, Tag{}, options);
+  if constexpr (!detail::is_product<Op>) {
+    if (!operands.function && !operands.values.converts())
+      return run(detail::ArrayTerms<T>{operands.values.plain().data});
+    if constexpr (detail::rounds<Op, T>) {  // the sums that are timed against peers get kernels of their own
+      const auto run_on_two_axes = [&]<class Functor>(const Functor& functor) {
+        return run(detail::FunctorTerms<Functor, T, 2>{functor}, grid.last_axis - 1, grid.last_axis + 1);
+      };
+      if (operands.parts == 1 && operands.function == Function::cos_plus_sin)
+        return run_on_two_axes(CosPlusSin<T>{Angles<T>(grid), operands.probe});
+      if (operands.parts == 1 && operands.function == Function::four_products)
+        return run_on_two_axes(FourProducts<T>{Angles<T>(grid), operands.probe});
+    }
+    if (operands.parts == 1 && operands.function) {
+      return run(detail::FunctorTerms<AnyFunction<T>, T, GridPart::axes>{
+          AnyFunction<T>(*operands.function, grid, operands.probe)});
+    }
+  }
+  throw Unsupported("this program has no " + std::string(Tag::name) + " for a grid of these types and this operation");
 }
 
 template <class Tag, class T>
 Call prepare(const Operands<T>& operands, const Options&) {
+  if (is_arg(operands.op)) throw Unsupported("a grid finds no positions");
   return [&](const Options& options) {
-    return with_operation(operands.op, [&]<class Op>(Op) { return call<Op, Tag>(operands, options); });
+    return with_operation<has_products<Tag, T>>(operands.op,
+                                                [&]<class Op>(Op) { return call<Op, Tag>(operands, options); });
   };
 }
 

@@ -13,9 +13,14 @@ namespace {
 template <class Tag, class T>
 Call prepare(const Operands<T>& operands, const Options&) {
   return [&](const Options& options) {
-    const Kokkos::View<T, Exec::memory_space, Kokkos::MemoryUnmanaged> result(operands.out.data);
-    return with_operation(operands.op, [&]<class Op>(Op) {
-      return reduce<Op>(operands.exec, column_view(operands.values), result, Tag{}, options);
+    detail::ReduceArguments<T> arguments{
+        .values = operands.values, .result = {operands.out}, .where = {operands.where}};
+    arguments.values.columns = arguments.result.parts.columns = operands.parts;
+    arguments.values.column_stride = arguments.result.parts.column_stride = 1;
+    return with_operation<has_products<Tag, T>>(operands.op, [&]<class Op>(Op) {
+      const auto find = is_arg(operands.op) ? detail::find_holder<Exec, T> : nullptr;
+      return detail::call_reduce(operands.exec, Tag::name, operands.op == Operation::mean, options, arguments,
+                                 detail::ReduceKernels<Op, true, Tag, Exec, T>{}, find);
     });
   };
 }

@@ -1,7 +1,7 @@
 // The strategies of tally::scatter, for each value type in TALLY_EACH_TYPE.
 #include <array>
 
-#include "runtime/gathered.hpp"
+#include "runtime/rows.hpp"
 #include "tally/compat/strategy.hpp"
 #include "tally/scatter/scatter.hpp"
 
@@ -19,7 +19,8 @@ Report deposit(Deposit<T> particles, const Operands<T>& operands, const Options&
   if constexpr (!needs_indices<Tag> && std::is_floating_point_v<T>) {
     particles.probe = operands.probe;
     if (operands.op == Operation::sum) {
-      return scatter_add(operands.exec, particles.particles, particles, matrix_view(operands.out), Tag{}, options);
+      return detail::scatter_emitted<Sum>(operands.exec, particles.particles, particles, tensor_of(operands.out, 1),
+                                          Tag{}, options);
     }
   }
   throw Unsupported(needs_indices<Tag> ? std::string(Tag::name) + " needs an index array, and `fused` has none"
@@ -32,23 +33,56 @@ constexpr bool gathers =
     !std::is_same_v<Tag, Cached> && !std::is_same_v<Tag, ScatterView> && !std::is_same_v<Tag, TeamScratch> &&
     !std::is_same_v<Tag, Racy> && !std::is_same_v<Tag, Compat> && !std::is_same_v<Tag, CompatExact>;
 
+using Context = detail::Context<Exec>;
+
+/// The kernels of every form of scatter that a strategy is compiled for.
+template <class Op, class Tag, class T>
+struct Kernels {
+  void operator()(const Context& context, const detail::RowSlice<T>& slice) const {
+    constexpr detail::ScatterForm stored{.rows = true}, gathered{.rows = true, .gathered = true};
+    if (!slice.rows.gathers) {
+      return slice.indices.wide ? detail::scatter_slice<Op, stored, std::int64_t>(Tag{}, context, slice)
+                                : detail::scatter_slice<Op, stored, std::int32_t>(Tag{}, context, slice);
+    }
+    if constexpr (gathers<Tag>) detail::scatter_slice<Op, gathered, void>(Tag{}, context, slice);
+  }
+};
+
+template <class Op, class Tag, class T>
+struct SortingKernels {
+  bool mean;
+  bool operator()(const Context& context, const detail::RowSlice<T>& slice) const {
+    if constexpr (detail::is_extreme<Op>) {
+      if (slice.holders.wanted) return detail::try_sorting_into<Op, true>(Tag{}, context, slice);
+    } else if constexpr (detail::rounds<Op, T>) {
+      if (mean) return detail::try_sorting_into<Mean, false>(Tag{}, context, slice);
+    }
+    return detail::try_sorting_into<Op, false>(Tag{}, context, slice);
+  }
+};
+
+template <class Op, class T>
+[[gnu::noinline]] Report call(const Operands<T>& operands, std::string_view strategy, bool exact,
+                              const Options& options, detail::SliceCallback<Exec, T, bool> add_directly,
+                              detail::SliceCallback<Exec, T> add) {
+  const detail::RowArguments<T> arguments = row_arguments(operands);
+  if constexpr (detail::rounds<Op, T>) {
+    if (operands.op == Operation::mean)
+      return detail::call_scatter<Mean>(operands.exec, strategy, exact, options, arguments, add_directly, add);
+  }
+  return detail::call_scatter<Op>(operands.exec, strategy, exact, options, arguments, add_directly, add);
+}
+
 template <class Tag, class T>
 Call prepare(const Operands<T>& operands, const Options&) {
   return [&](const Options& options) {
     if (operands.deposit) return deposit<Tag>(*operands.deposit, operands, options);
-    const auto values = matrix_view(operands.values);
-    const auto out = matrix_view(operands.out);
-    if (!operands.sources) {
-      return with_indices(operands, [&]<class Op>(Op, const auto& indices) {
-        return scatter<Op>(operands.exec, indices, values, out, Tag{}, options);
-      });
-    }
-    if constexpr (gathers<Tag>) {
-      return with_edges(operands, [&]<class Op>(Op, const auto& indices, const auto& sources, const auto& weights) {
-        return scatter<Op>(operands.exec, indices, gathered(values, sources, weights), out, Tag{}, options);
-      });
-    }
-    throw Unsupported(std::string(Tag::name) + " does not gather in this program");
+    if (operands.sources && !gathers<Tag>)
+      throw Unsupported(std::string(Tag::name) + " does not gather in this program");
+    return with_operation<has_products<Tag, T>>(operands.op, [&]<class Op>(Op) {
+      return call<Op>(operands, Tag::name, detail::sums_exactly<Tag, Op, T>, options,
+                      SortingKernels<Op, Tag, T>{operands.op == Operation::mean}, Kernels<Op, Tag, T>{});
+    });
   };
 }
 
@@ -74,7 +108,8 @@ SumTable<T> scatter_strategies() {
       row<PrivateBins, T>("tally::PrivateBins",
                           "tuned for a host: a copy for each thread, SIMD over runs, prefetching"),
       row<Owner, T>("tally::Owner", "tuned for a host: each thread owns a range of the bins"),
-      row<ColumnBlocks, T>("tally::ColumnBlocks", "for wide rows on a host: each thread owns a block of the columns"),
+      row<ColumnBlocks, T>("tally::ColumnBlocks",
+                           "for column-major rows on a host: each thread owns a block of the columns"),
       row<RowAtomic, T>("tally::RowAtomic", "for rows on a GPU: equal bins summed in registers, then vector atomics"),
       row<SortGather, T>("tally::SortGather", "for rows: positions sorted by bin, then each row written once"),
       row<Exact, T>("tally::Exact", "the true sum, rounded once: the same bits everywhere", exact | reproducible),

@@ -1,7 +1,7 @@
-// The strategies of tally::segment_reduce and tally::gather, for each value type in TALLY_EACH_TYPE.
+// The strategies of tally::segment_reduce, for each value type in TALLY_EACH_TYPE.
 #include <array>
 
-#include "runtime/gathered.hpp"
+#include "runtime/rows.hpp"
 #include "tally/segment/segment.hpp"
 
 namespace tally::runtime {
@@ -10,27 +10,17 @@ namespace {
 template <class Tag, class T>
 Call prepare_segments(const Operands<T>& operands, const Options&) {
   return [&](const Options& options) {
-    const auto values = matrix_view(operands.values);
-    const auto out = matrix_view(operands.out);
-    if (operands.sources) {
-      return with_edges(operands, [&]<class Op>(Op, const auto& offsets, const auto& sources, const auto& weights) {
-        return segment_reduce<Op>(operands.exec, offsets, gathered(values, sources, weights), out, Tag{}, options);
-      });
-    }
-    return with_indices(operands, [&]<class Op>(Op, const auto& offsets) {
-      return segment_reduce<Op>(operands.exec, offsets, values, out, Tag{}, options);
+    detail::RowArguments<T> arguments = row_arguments(operands);
+    arguments.indices.bins = 0;
+    return with_operation<has_products<Tag, T>>(operands.op, [&]<class Op>(Op) {
+      if constexpr (detail::is_extreme<Op>) {
+        if (is_arg(operands.op)) return detail::segment_arrays<Op, true>(operands.exec, arguments, Tag{}, options);
+      } else if constexpr (detail::rounds<Op, T>) {
+        if (operands.op == Operation::mean)
+          return detail::segment_arrays<Mean, false>(operands.exec, arguments, Tag{}, options);
+      }
+      return detail::segment_arrays<Op, false>(operands.exec, arguments, Tag{}, options);
     });
-  };
-}
-
-template <class T>
-Call prepare_row_copy(const Operands<T>& operands, const Options&) {
-  return [&](const Options& options) {
-    const auto call = [&](const auto& indices) {
-      return gather(operands.exec, column_view(indices), matrix_view(operands.values), matrix_view(operands.out),
-                    options);
-    };
-    return std::visit(call, operands.indices);
   };
 }
 
@@ -50,18 +40,7 @@ SumTable<T> segment_strategies() {
   return rows;
 }
 
-template <class T>
-SumTable<T> gather_strategies() {
-  static constexpr SumStrategy<T> row{
-      {Auto::name, "", "the one path: whole rows, with wide loads on a GPU and prefetching on a host",
-       SumTraits::reproducible},
-      prepare_row_copy<T>};
-  return {&row, 1};
-}
-
-#define TALLY_INSTANTIATE_SEGMENT(T)         \
-  template SumTable<T> segment_strategies(); \
-  template SumTable<T> gather_strategies();
+#define TALLY_INSTANTIATE_SEGMENT(T) template SumTable<T> segment_strategies();
 TALLY_EACH_TYPE(TALLY_INSTANTIATE_SEGMENT)
 
 }  // namespace tally::runtime

@@ -15,25 +15,27 @@
 #include "runtime/functors.hpp"
 #include "runtime/space.hpp"
 #include "runtime/types.hpp"
-#include "tally/core/array.hpp"
-#include "tally/core/operations.hpp"
+#include "tally/core/any_array.hpp"
 
 namespace tally::runtime {
 
 using IndexArray = std::variant<detail::Array<const std::int32_t>, detail::Array<const std::int64_t>>;
 
-/// A call's arguments: pointers into the instance's memory, with extents and strides in elements.
+/// A call's arguments: pointers into the instance's memory, with extents and strides in elements. T is the
+/// running type.
 template <class T>
 struct Operands {
   Exec exec;
   Operation op = Operation::sum;
-  detail::Array<const T> values;  ///< a grid's have no gaps
-  detail::Array<T> out;           ///< nor has its output
-  Probe probe;                    ///< for a function or a deposit
+  detail::AnyArray<const T> values;   ///< a grid's have no gaps
+  detail::AnyArray<T> out;            ///< nor has its output
+  detail::Array<std::int64_t> where;  ///< for argmin and argmax
+  int parts = 1;                      ///< 2 where each element is followed by its imaginary part
+  Probe probe;                        ///< for a function or a deposit
 
   IndexArray indices;                 ///< for a segmented reduction, the offsets
-  std::optional<IndexArray> sources;  ///< where set, the values are tally::gathered; of the same type as the indices
-  detail::Array<const T> weights;     ///< with sources; may be null
+  std::optional<IndexArray> sources;  ///< where set, the values are tally::gathered
+  detail::AnyArray<const T> weights;  ///< with sources; may be null
   int updates_per_element = 1;
   std::optional<Deposit<T>> deposit;  ///< takes the place of indices and values
 
@@ -77,15 +79,19 @@ template <class T>
 SumTable<T> plan_strategies();
 template <class T>
 SumTable<T> segment_strategies();
+/// A gather has one path, which gather_rows() runs for every type.
 template <class T>
-SumTable<T> gather_strategies();
+inline constexpr SumStrategy<T> gather_strategy{
+    {Auto::name, "", "the one path: whole rows, with wide loads on a GPU and prefetching on a host",
+     SumTraits::reproducible},
+    nullptr};
 
 template <class T>
 std::vector<SumStrategy<T>> strategies_of(Kind kind) {
   const SumTable<T> table = kind == Kind::reduce    ? reduce_strategies<T>()
                             : kind == Kind::grid    ? grid_strategies<T>()
                             : kind == Kind::segment ? segment_strategies<T>()
-                            : kind == Kind::gather  ? gather_strategies<T>()
+                            : kind == Kind::gather  ? SumTable<T>(&gather_strategy<T>, 1)
                                                     : scatter_strategies<T>();
   std::vector<SumStrategy<T>> rows(table.begin(), table.end());
   if (kind == Kind::scatter) std::ranges::copy(plan_strategies<T>(), std::back_inserter(rows));
@@ -101,20 +107,20 @@ SumStrategy<T> sum_strategy(Kind kind, std::string_view name) {
   throw std::invalid_argument("no " + std::string(name_of(kind)) + " strategy is named " + std::string(name));
 }
 
-/// Calls visitor(Op{}) with the library's tag for the operation.
-template <class Visitor>
+/// Calls visitor(Op{}) with the tag of the kernels that an operation runs. Products are compiled only where asked for.
+template <bool Products = false, class Visitor>
 auto with_operation(Operation op, const Visitor& visitor) {
-  return op == Operation::sum ? visitor(Sum{}) : op == Operation::min ? visitor(Min{}) : visitor(Max{});
+  using enum Operation;
+  if (op == product) {
+    if constexpr (Products) return visitor(Product{});
+    throw Unsupported("this program has no product under this strategy");
+  }
+  return op == min || op == argmin ? visitor(Min{}) : op == max || op == argmax ? visitor(Max{}) : visitor(Sum{});
 }
 
-/// Calls visitor(Op{}, indices) with a View.
-template <class T, class Visitor>
-auto with_indices(const Operands<T>& operands, const Visitor& visitor) {
-  const auto call = [&](const auto& indices) {
-    const auto view = column_view(indices);
-    return with_operation(operands.op, [&](auto op) { return visitor(op, view); });
-  };
-  return std::visit(call, operands.indices);
-}
+template <class Tag, class T>
+inline constexpr bool has_products =
+    std::is_same_v<Tag, Auto> || std::is_same_v<Tag, Serial> || std::is_same_v<Tag, Atomic> ||
+    (std::is_same_v<Tag, Exact> && std::is_integral_v<T>);
 
 }  // namespace tally::runtime

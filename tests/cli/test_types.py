@@ -84,3 +84,55 @@ def test_combinations_that_cannot_be_are_named(tally):
         ("op: count, values: ones", "takes no values"),
     ]:
         assert cause in tally.refusal(f"{{kind: reduce, {keys}}}")
+
+
+def test_narrow_values_add_into_wider_outputs(tally):
+    cases = [("f16", "f2", "f32", "f4"), ("f32", "f4", "f64", "f8"), ("c64", "c8", "c128", "c16")]
+    cases += [(name, code, "i64", "i8") for name, code in [("u8", "u1"), ("i16", "i2"), ("u32", "u4"), ("i32", "i4")]]
+    problems, wanted = [], []
+    for name, code, output_name, output_code in cases:
+        top = np.iinfo(code).max if code[0] in "iu" else 2000
+        values = RANDOM.integers(top // 2, top, (300, 3)).astype(code)
+        problems.append(f"{SCATTER}, type: {name}, output_type: {output_name}, {saved(name, values)}")
+        wanted.append(by_bin(values.astype(output_code), lambda rows: rows.sum(0), 0).astype(output_code))
+    for output, sums in zip(tally.outputs(*problems), wanted, strict=True):
+        np.testing.assert_array_equal(output, sums, strict=True)
+
+
+def test_an_exact_sum_of_halves_is_rounded_once(tally):
+    values = (RANDOM.normal(size=300) * 2.0 ** RANDOM.integers(-12, 8, 300)).astype(np.float16)
+    [output] = tally.outputs(f"{SCATTER}, type: f16, strategy: exact, {saved('halves', values)}")
+    sums = by_bin(values, lambda terms: float(sum(Fraction(float(term)) for term in terms)), 0)  # a double holds these
+    np.testing.assert_array_equal(output, sums.astype(np.float16), strict=True)
+
+
+def test_a_million_bfloat16_ones(tally):
+    keys = "type: bf16, values: ones, size: 1e6"
+    assert tally.outputs(f"kind: reduce, {keys}", f"kind: scatter, bins: 1, {keys}") == [999424] * 2
+
+
+def test_every_operation(tally):
+    values = RANDOM.choice([-2.0, -1, 0.5, 1, 2], (300, 2))
+    positions = np.arange(300)
+
+    def where(pick):
+        return np.stack([positions[bin == INDICES][pick(values[bin == INDICES], 0)] for bin in range(6)] + [[-1, -1]])
+
+    wanted = {
+        "mean": by_bin(values, lambda rows: rows.sum(0) / len(rows), 0),
+        "product": by_bin(values, lambda rows: rows.prod(0), 1),
+        "argmin": where(np.argmin),
+        "argmax": where(np.argmax),
+    }
+    outputs = tally.outputs(*(f"{SCATTER}, op: {op}, {saved('v', values)}" for op in wanted), f"{SCATTER}, op: count")
+    for output, expected in zip(outputs, [*wanted.values(), np.bincount(INDICES, minlength=7)], strict=True):
+        np.testing.assert_array_equal(output, expected, strict=True)
+
+
+def test_an_index_for_each_element(tally):
+    values, indices = RANDOM.integers(-9, 9, (2, 50, 2, 3)) % 5
+    np.save("each.npy", indices)
+    [output] = tally.outputs(f"kind: scatter, per_element: true, indices: {{file: each.npy}}, {saved('v', values)}")
+    wanted = np.zeros((5, 2, 3), np.int64)
+    np.add.at(wanted, (indices, *np.indices(values.shape)[1:]), values)
+    np.testing.assert_array_equal(output, wanted, strict=True)

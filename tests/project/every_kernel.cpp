@@ -23,6 +23,9 @@ void every_kernel(const Kokkos::View<int*>& indices, const Kokkos::View<float*>&
   with_each([&](auto tag) { ScatterPlan<float>(exec, indices, 2, tag).add(exec, values, out); }, Sorted{}, Exact{});
   const Kokkos::View<float**> rows;
   with_each([&](auto tag) { scatter_add(exec, indices, rows, rows, tag); }, Exact{}, Auto{});
+  const Kokkos::View<bfloat16*> halves;
+  scatter_arg<Max>(exec, indices, halves, halves, Kokkos::View<std::int64_t*>{}, SortGather{});
+  reduce<Mean>(exec, halves, total);
   gather(exec, indices, rows, rows);
   scatter_add(exec, indices, values, out, Compat{});
   const auto exact = compat::create_scatter_view<compat::ScatterExactSum>(Kokkos::View<double*>());

@@ -44,8 +44,8 @@ void for_every_call(const Exec& exec, Size count, int width, std::mt19937_64& ra
   check("sort_gather",
         [&](auto out, auto options) { scatter<Sum>(exec, indices, values.view(), out, SortGather{}, options); });
   ScatterPlan<float> plan(exec, indices, shuffled.bins), exact_plan(exec, indices, shuffled.bins, Exact{});
-  check("plan", [&](auto out, auto) { plan.add(exec, values.view(), out); });
-  check("exact plan", [&](auto out, auto) { exact_plan.add(exec, values.view(), out); });
+  check("plan", [&](auto out, auto options) { plan.add(exec, values.view(), out, options); });
+  check("exact plan", [&](auto out, auto options) { exact_plan.add(exec, values.view(), out, options); });
 }
 
 #if defined(KOKKOS_ENABLE_CUDA)

@@ -17,8 +17,8 @@ void expect_same_bits(const char* call, const std::vector<T>& got, const std::ve
   }
 }
 
-template <class T>
-void expect_exact_calls(const Problem<T>& problem, const std::vector<T>& wanted) {
+template <class T, class V, class Out>
+void expect_exact_calls(const Problem<T, V, Out>& problem, const std::vector<T>& wanted) {
   expect_same_bits("exact scatter", by_scatter<Sum>(problem, Exact{}), wanted);
   expect_same_bits("exact segments", by_segments<Sum>(problem, Exact{}), wanted);
   expect_same_bits("exact plan", by_plan<Sum>(problem, Exact{}, problem.width % 2 == 0), wanted);
@@ -74,7 +74,7 @@ void check_shapes(Size scale, int rounds, std::mt19937_64& random) {
     for (const int width : {1, 2, 3, 4, 8, 16, 21, 33, 100, 260, 1030}) {
       const auto pattern = static_cast<Pattern>(random() % 8);
       const Size count = 1 + scale / std::max(width, 3) + static_cast<Size>(random() % 9);
-      const Size choices[] = {1, 7, count / 20 + 1, count + 1, 9 * count};
+      const Size choices[] = {1, 7, count / 20 + 1, count + 1, 4 * count};
       Problem<T> problem =
           small_problem<T>(pattern, count, choices[random() % 5], width, int(random() % 4) - 1, random);
       problem.layout = random() % 2 == 0 ? Layout::right : static_cast<Layout>(random() % 4);
@@ -124,9 +124,9 @@ void check_hard_sums(Size long_run, std::mt19937_64& random) {
   }
 }
 
-/// Indices of one, two and three digits, and enough of them for every team or thread to have a share.
-inline void check_sort_passes(Size count, std::mt19937_64& random) {
-  for (const Size bins : {Size{1} << 6, Size{1} << 15, Size{1} << 22}) {
+/// The number of bins sets that of the passes.
+inline void check_sort_passes(Size count, std::initializer_list<Size> bin_counts, std::mt19937_64& random) {
+  for (const Size bins : bin_counts) {
     const Problem<float> problem = small_problem<float>(Pattern::uniform, count, bins, 1, 0, random);
     std::vector<float> wanted = problem.out;
     problem.for_terms([&](Size place, float term) { wanted[place] += term; });

@@ -38,7 +38,8 @@ inline std::vector<Size> make_indices(Pattern pattern, Size count, Size bins, st
   return indices;
 }
 
-template <class T>
+/// The calls are given the values and weights as V, and the output as Out.
+template <class T, class V = T, class Out = T>
 struct Problem {
   std::vector<Size> indices = {};
   Size bins = 0;
@@ -54,12 +55,17 @@ struct Problem {
   /// Calls take(place in `out`, term) for every term.
   template <class Take>
   void for_terms(const Take& take) const {
+    for_updates([&](Size, Size place, T term) { take(place, term); });
+  }
+
+  template <class Take>
+  void for_updates(const Take& take) const {
     for (std::size_t i = 0; i < indices.size(); ++i) {
       const Size row = sources.empty() ? static_cast<Size>(i) : sources[i];
       if (indices[i] < 0 || indices[i] >= bins || row < 0 || row >= source_rows()) continue;
       for (int c = 0; c < width; ++c) {
         const volatile T term = weights.empty() ? values[row * width + c] : weights[i] * values[row * width + c];
-        take(indices[i] * width + c, T{term});
+        take(static_cast<Size>(i), indices[i] * width + c, T{term});
       }
     }
   }
@@ -70,6 +76,20 @@ Kokkos::View<T*, Exec> upload(const std::vector<T>& host) {
   const Kokkos::View<T*, Exec> view("test", host.size());
   Kokkos::deep_copy(view, Kokkos::View<const T*, Kokkos::HostSpace>(host.data(), host.size()));
   return view;
+}
+
+template <class T>
+std::vector<T> download(const Kokkos::View<T*, Exec>& view) {
+  std::vector<T> host(view.size());
+  Kokkos::deep_copy(Kokkos::View<T*, Kokkos::HostSpace>(host.data(), host.size()), view);
+  return host;
+}
+
+template <class To, class From>
+std::vector<To> converted(const std::vector<From>& list) {
+  std::vector<To> result(list.size());
+  std::ranges::transform(list, result.begin(), [](From value) { return static_cast<To>(value); });
+  return result;
 }
 
 /// A matrix in the instance's memory, whose gaps hold a marker that no call may change.
@@ -90,8 +110,8 @@ class Matrix {
   }
 
   [[nodiscard]] std::vector<T> download() const {
-    std::vector<T> all(memory_.size()), host(rows_ * width_);
-    Kokkos::deep_copy(Kokkos::View<T*, Kokkos::HostSpace>(all.data(), all.size()), memory_);
+    const std::vector<T> all = rows::download(memory_);
+    std::vector<T> host(rows_ * width_);
     for (std::size_t i = 0; i < host.size(); ++i) host[i] = all[place(i)];
     if (std::memcmp(all.data(), spread(host).data(), all.size() * sizeof(T)) != 0)
       throw std::logic_error("a gap changed");
@@ -101,7 +121,7 @@ class Matrix {
  private:
   [[nodiscard]] Size place(Size i) const { return first_ + i / width_ * row_stride_ + i % width_ * column_stride_; }
   [[nodiscard]] std::vector<T> spread(const std::vector<T>& host) const {
-    std::vector<T> all(host.empty() ? 1 : place(host.size() - 1) + 1, 77);
+    std::vector<T> all(host.empty() ? 1 : place(host.size() - 1) + 1, T(77));
     for (std::size_t i = 0; i < host.size(); ++i) all[place(i)] = host[i];
     return all;
   }
@@ -111,12 +131,12 @@ class Matrix {
 };
 
 /// The same problem with its updates in the order of their bins, and the offsets of that order.
-template <class T>
-std::pair<Problem<T>, std::vector<Size>> in_segments(const Problem<T>& problem) {
+template <class Given>
+std::pair<Given, std::vector<Size>> in_segments(const Given& problem) {
   std::vector<Size> order(problem.indices.size()), offsets;
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](Size i) { return problem.indices[i]; });
-  Problem<T> sorted = problem;
+  Given sorted = problem;
   for (std::size_t i = 0; i < order.size(); ++i) {
     sorted.indices[i] = problem.indices[order[i]];
     if (!problem.weights.empty()) sorted.weights[i] = problem.weights[order[i]];
@@ -133,12 +153,12 @@ std::pair<Problem<T>, std::vector<Size>> in_segments(const Problem<T>& problem) 
 }
 
 /// Returns the output after call(indices, rows, out), where the rows are a View or tally::gathered.
-template <class T, class Call>
-std::vector<T> output_of(const Problem<T>& problem, const std::vector<Size>& index_list, const Call& call) {
+template <class T, class V, class Out, class Call>
+std::vector<T> output_of(const Problem<T, V, Out>& problem, const std::vector<Size>& index_list, const Call& call) {
   const auto indices = upload(index_list), sources = upload(problem.sources);
-  const auto weights = upload(problem.weights);
-  const Matrix<T> values(problem.values, problem.width, problem.layout),
-      out(problem.out, problem.width, problem.layout);
+  const auto weights = upload(converted<V>(problem.weights));
+  const Matrix<V> values(converted<V>(problem.values), problem.width, problem.layout);
+  const Matrix<Out> out(converted<Out>(problem.out), problem.width, problem.layout);
   if (problem.sources.empty()) {
     call(indices, values.view(), out.view());
   } else if (problem.weights.empty()) {
@@ -146,18 +166,18 @@ std::vector<T> output_of(const Problem<T>& problem, const std::vector<Size>& ind
   } else {
     call(indices, gathered(values.view(), sources, weights), out.view());
   }
-  return out.download();
+  return converted<T>(out.download());
 }
 
-template <class Op, class T, class Strategy>
-std::vector<T> by_scatter(const Problem<T>& problem, Strategy strategy) {
+template <class Op, class T, class V, class Out, class Strategy>
+std::vector<T> by_scatter(const Problem<T, V, Out>& problem, Strategy strategy) {
   return output_of(problem, problem.indices, [&](const auto& indices, const auto& rows, const auto& out) {
     scatter<Op>(Exec{}, indices, rows, out, strategy, problem.options);
   });
 }
 
-template <class Op, class T, class Strategy>
-std::vector<T> by_segments(const Problem<T>& problem, Strategy strategy) {
+template <class Op, class T, class V, class Out, class Strategy>
+std::vector<T> by_segments(const Problem<T, V, Out>& problem, Strategy strategy) {
   const auto [sorted, offsets] = in_segments(problem);
   return output_of(sorted, offsets, [&](const auto& starts, const auto& rows, const auto& out) {
     segment_reduce<Op>(Exec{}, starts, rows, out, strategy, problem.options);
@@ -165,17 +185,17 @@ std::vector<T> by_segments(const Problem<T>& problem, Strategy strategy) {
 }
 
 /// With `from_edges`, a plan of gathered rows is built from its sources and weights too.
-template <class Op, class T, class Strategy>
-std::vector<T> by_plan(const Problem<T>& problem, Strategy strategy, bool from_edges = false) {
+template <class Op, class T, class V, class Out, class Strategy>
+std::vector<T> by_plan(const Problem<T, V, Out>& problem, Strategy strategy, bool from_edges = false) {
   return output_of(problem, problem.indices, [&](const auto& indices, const auto& rows, const auto& out) {
     if constexpr (requires { rows.sources; }) {
       if (from_edges) {
         const auto list = edges(indices, rows.sources, problem.source_rows(), rows.weights);
-        ScatterPlan<T, Op>(Exec{}, list, problem.bins, strategy, problem.options).add(Exec{}, rows.values, out);
+        ScatterPlan<Out, Op>(Exec{}, list, problem.bins, strategy, problem.options).add(Exec{}, rows.values, out);
         return;
       }
     }
-    ScatterPlan<T, Op>(Exec{}, indices, problem.bins, strategy, problem.options).add(Exec{}, rows, out);
+    ScatterPlan<Out, Op>(Exec{}, indices, problem.bins, strategy, problem.options).add(Exec{}, rows, out);
   });
 }
 

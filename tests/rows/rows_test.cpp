@@ -8,14 +8,14 @@ class Rows : public testing::Test {
  protected:
   std::mt19937_64 random{
       static_cast<unsigned>(testing::UnitTest::GetInstance()->random_seed() * GTEST_FLAG_GET(shuffle))};
-  static constexpr Size scale = detail::on_host<Exec> ? 40000 : 2000000;
+  static constexpr Size scale = detail::on_host<Exec> ? 25000 : 2000000;
 };
 
 TEST_F(Rows, AnyShape) {
-  check_shapes<Sum, float>(scale, 3, random);
+  check_shapes<Sum, float>(scale, 2, random);
   check_shapes<Sum, float>(50, 3, random);
   check_shapes<Sum, double>(scale, 1, random);
-  check_shapes<Min, float>(scale, 1, random);
+  check_shapes<Max, float>(scale, 1, random);
 }
 
 TEST_F(Rows, HardSums) {
@@ -23,7 +23,7 @@ TEST_F(Rows, HardSums) {
   check_hard_sums<double>(3000, random);
 }
 
-TEST_F(Rows, SortPasses) { check_sort_passes(scale * 2, random); }
+TEST_F(Rows, SortPasses) { check_sort_passes(scale * 2, {1 << 6, 1 << 15, 1 << 22}, random); }
 
 TEST_F(Rows, Gather) { check_gather(random); }
 

@@ -86,8 +86,9 @@ class Bound {
         wide_(on_device(problem.indices)) {
     const int c = problem.components;
     operands.op = problem.op;
-    operands.values = {values_.data() + problem.shift, std::ssize(problem.values) / c, Size{problem.spacing} * c, c, 1};
-    operands.out = {out_.data(), std::ssize(problem.out) / c, Size{problem.spacing} * c, c, 1};
+    operands.values = detail::Array<T>{values_.data() + problem.shift, std::ssize(problem.values) / c,
+                                       Size{problem.spacing} * c, c, 1};
+    operands.out = detail::Array<T>{out_.data(), std::ssize(problem.out) / c, Size{problem.spacing} * c, c, 1};
     operands.indices = detail::packed<const std::int32_t>(narrow_.data(), std::ssize(problem.indices));
     if (problem.wide_indices)
       operands.indices = detail::packed<const std::int64_t>(wide_.data(), std::ssize(problem.indices));
@@ -152,8 +153,9 @@ void for_rows(Kind kind, const Test& test, unsigned without = 0) {
     try {
       test(row);
     } catch (const Unsupported& error) {
-      EXPECT_THAT(error.what(), testing::ContainsRegex("host backends only|only sums|bytes of team scratch|colours or "
-                                                       "more|`fused` has none|does not gather|(one|another) rank"));
+      EXPECT_THAT(error.what(),
+                  testing::ContainsRegex("host backends only|a GPU only|only sums|bytes of team scratch|colours or "
+                                         "more|`fused` has none|does not gather|(one|another) rank"));
     }
   }
 }

@@ -23,7 +23,7 @@ void expect_total(const Vector<T>& values, T wanted, const std::vector<std::stri
     for_rows<T>(kind, [&](const auto& row) {
       if (std::ranges::count(names, row.name) == 0) return;
       Bound<T> bound(problem);
-      bound.operands.values = {values.data(), size};
+      bound.operands.values = detail::packed(values.data(), size);
       bound.operands.indices = detail::packed<const std::int32_t>(zeros.data(), size);
       bound.operands.grid.extent[4] = size;
       row.prepare(bound.operands, {})({});

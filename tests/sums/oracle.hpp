@@ -9,6 +9,8 @@
 #include <random>
 #include <vector>
 
+#include "tally/core/half.hpp"
+
 namespace tally::test {
 
 template <class T>
@@ -20,6 +22,24 @@ T true_sum(const std::vector<T>& terms) {
   const T rounded = sizeof(T) == 4 ? mpfr_get_flt(sum, MPFR_RNDN) : static_cast<T>(mpfr_get_d(sum, MPFR_RNDN));
   mpfr_clear(sum);
   return std::isnan(rounded) ? std::numeric_limits<T>::quiet_NaN() : rounded == 0 ? 0 : rounded;
+}
+
+/// The true sum, rounded to nearest even in a 16-bit format.
+template <class H>
+float true_sum_as(const std::vector<double>& terms) {
+  constexpr bool ieee = std::is_same_v<H, half>;
+  constexpr long precision = ieee ? 11 : 8, least_unit = ieee ? -24 : -133;
+  mpfr_t sum;
+  mpfr_init2(sum, 400);
+  mpfr_set_zero(sum, 1);
+  for (const double term : terms) mpfr_add_d(sum, sum, term, MPFR_RNDN);
+  const long unit = mpfr_regular_p(sum) ? std::max(mpfr_get_exp(sum) - precision, least_unit) : 0;
+  mpfr_mul_2si(sum, sum, -unit, MPFR_RNDN);
+  mpfr_rint(sum, sum, MPFR_RNDN);
+  const double rounded = std::ldexp(mpfr_get_d(sum, MPFR_RNDN), static_cast<int>(unit));
+  mpfr_clear(sum);
+  if (std::abs(rounded) >= (ieee ? 0x1p16 : 0x1p128)) return rounded > 0 ? INFINITY : -INFINITY;
+  return std::isnan(rounded) ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(rounded);
 }
 
 enum class Terms { ordinary, one_scale, whole_range, subnormal, cancelling, tie, near_overflow, non_finite, count };

@@ -122,7 +122,7 @@ TEST(ScatterCases, AnOutputOverAnInputIsRefused) {
   const Case<double> problem{.indices = {0, 0, 1}, .out = {1, 2, 3}};
   for_rows<double>(Kind::scatter, [&](const auto& row) {
     Bound<double> bound(problem);
-    bound.operands.values = {bound.operands.out.data, 3};
+    bound.operands.values = detail::packed(bound.operands.out.plain().data, 3);
     EXPECT_THAT([&] { row.prepare(bound.operands, {})({}); },
                 ThrowsMessage<std::invalid_argument>(HasSubstr("overlaps")));
     EXPECT_THAT(bound.out(), ElementsAre(1, 2, 3));

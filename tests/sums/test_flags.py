@@ -65,3 +65,32 @@ def test_what_would_be_silently_wrong_does_not_compile(tmp_path):
     ]
     assert sum("floating-point term to an integer output" in line for line in errors) == 2
     assert any("Exact needs IEEE arithmetic" in line for line in errors)
+
+
+def test_each_unsupported_pair_of_types_gets_one_line(tmp_path):
+    mistakes = {
+        ("Sum", "double", "float", "Auto"): "a wider one that holds every value",
+        ("Sum", "tally::half", "tally::bfloat16", "Exact"): "a wider one that holds every value",
+        ("Sum", "int", "unsigned long", "Auto"): "a wider one that holds every value",
+        ("Sum", "short", "short", "Auto"): "an integer of 32 or 64 bits",
+        ("Sum", "int", "double", "Auto"): "both be integers, or neither",
+        ("Sum", "float", "Complex", "Auto"): "both be complex, or neither",
+        ("Sum", "Pair", "Pair", "Exact"): "values must be half",
+        ("Max", "Complex", "Complex", "Auto"): "Sum and Mean only",
+        ("Mean", "int", "int", "Auto"): "needs a floating-point output",
+        ("Product", "float", "float", "Exact"): "Exact does not take a product",
+    }
+    source = tmp_path / "mistakes.cpp"
+    source.write_text(
+        "#include <tally/scatter/scatter.hpp>\nusing Kokkos::View;\nusing Complex = Kokkos::complex<float>;\n"
+        "struct Pair { char bytes[16]; };\n"
+        + "".join(
+            f"void mistake{number}(View<{values}*> values, View<{out}*> out) {{ tally::scatter<tally::{op}>("
+            f"Kokkos::DefaultExecutionSpace{{}}, View<int*>{{}}, values, out, tally::{tag}{{}}); }}\n"
+            for number, (op, values, out, tag) in enumerate(mistakes)
+        )
+    )
+    errors = [line for line in compile_with(CXX, "-fsyntax-only", source).stderr.splitlines() if "error:" in line]
+    assert len(errors) == len(mistakes), errors
+    for error, reason in zip(errors, mistakes.values(), strict=True):
+        assert reason in error

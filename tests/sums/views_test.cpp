@@ -45,8 +45,8 @@ TEST(Views, ScatterReadsAndWritesAnyStrides) {
           const Vector<float> out = on_device(before);
           app::Operands<float> operands;
           operands.indices = Array<const std::int32_t>{indices.device.data(), updates, index_stride};
-          operands.values = {values.device.data(), updates, in.row, columns, in.column};
-          operands.out = {out.data(), bins, to.row, columns, to.column};
+          operands.values = Array<float>{values.device.data(), updates, in.row, columns, in.column};
+          operands.out = Array<float>{out.data(), bins, to.row, columns, to.column};
           row.prepare(operands, {})({});
           EXPECT_TRUE(same(on_host(out), wanted))
               << columns << " columns, from " << in.row << ", " << in.column << " to " << to.row << ", " << to.column;
@@ -61,7 +61,7 @@ TEST(Views, ReduceReadsABroadcast) {
   for (const Size count : {2, 100000}) {
     for_rows<double>(Kind::reduce, [&](const auto& row) {
       Bound<double> bound(problem);
-      bound.operands.values = {bound.operands.values.data, count, 0};
+      bound.operands.values = Array<const double>{bound.operands.values.plain().data, count, 0};
       row.prepare(bound.operands, {})({});
       EXPECT_THAT(bound.out(), ElementsAre(count));
     });
@@ -99,7 +99,7 @@ TEST(Views, AnOutputThatOverlapsItselfIsRefused) {
   for (const Strides to : {Strides{0, 1}, {1, 0}, {1, 1}}) {
     for_rows<float>(Kind::scatter, [&](const auto& row) {
       Bound<float> bound(problem);
-      bound.operands.out = {bound.operands.out.data, 2, to.row, 2, to.column};
+      bound.operands.out = Array<float>{bound.operands.out.plain().data, 2, to.row, 2, to.column};
       EXPECT_THAT([&] { row.prepare(bound.operands, {})({}); }, refused);
       EXPECT_EQ(bound.out(), problem.out);
     });
@@ -180,7 +180,7 @@ TEST(Instances, WorkRunsOnTheOneGiven) {
       Workspace workspace(exec);
       const app::Call call = row.prepare(bound.operands, {});
       call({.workspace = &workspace});  // adds zeros, and warms the workspace so that the next call need not wait
-      fill_late(exec, const_cast<float*>(bound.operands.values.data), count);
+      fill_late(exec, const_cast<float*>(bound.operands.values.plain().data), count);
       call({.workspace = &workspace});
       exec.fence();
       EXPECT_THAT(bound.out(), ElementsAre(count));

@@ -7,6 +7,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tally/backend/launcher.hpp"
@@ -68,7 +69,8 @@ struct Launcher<Kokkos::Cuda> {
     constexpr std::size_t default_scratch = 48 << 10;  // a kernel must opt in to more shared memory than this
     const auto entry = run_teams<MaxThreads, MinTeams, Kernel>;
     check(label, cudaSetDevice(exec.cuda_device()));
-    if (shape.scratch > default_scratch) {
+    static thread_local int opted_in_on = -1;  // the last device, since asking again costs as much as the launch
+    if (shape.scratch > default_scratch && std::exchange(opted_in_on, exec.cuda_device()) != exec.cuda_device()) {
       check(label, cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, int(limits(exec).scratch)));
     }
     with_profiling(label, exec, [&] {

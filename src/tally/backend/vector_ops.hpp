@@ -45,6 +45,21 @@ KOKKOS_FORCEINLINE_FUNCTION void store_vector(T* to, const T (&from)[N]) {
   *reinterpret_cast<Vector<T, N>*>(to) = vector;
 }
 
+/// Loads four 16-bit words from an address aligned to 8 bytes, and with `Once` keeps them out of the caches.
+template <bool Once>
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t load_word(const std::uint16_t* from) {
+  using Word [[gnu::may_alias]] = std::uint64_t;
+#if TALLY_CUDA_DEVICE
+  if constexpr (Once) return load_once(reinterpret_cast<const std::uint64_t*>(from));
+#endif
+  return *reinterpret_cast<const Word*>(from);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void store_word(std::uint16_t* to, std::uint64_t word) {
+  using Word [[gnu::may_alias]] = std::uint64_t;
+  *reinterpret_cast<Word*>(to) = word;
+}
+
 /// Adds atomically to N aligned elements of global memory. From sm_90 on, four floats take one instruction.
 template <class T, int N>
 KOKKOS_FORCEINLINE_FUNCTION void add_vector(T* to, const T (&terms)[N]) {
@@ -57,6 +72,13 @@ KOKKOS_FORCEINLINE_FUNCTION void add_vector(T* to, const T (&terms)[N]) {
     TALLY_UNROLL
     for (int j = 0; j < N; ++j) Kokkos::atomic_add(to + j, terms[j]);
   }
+}
+
+/// Asks for a GPU's global memory to be brought into its last-level cache.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_global([[maybe_unused]] const void* address) {
+#if TALLY_CUDA_DEVICE
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+#endif
 }
 
 inline constexpr int cache_line_bytes = 64;

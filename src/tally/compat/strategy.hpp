@@ -78,6 +78,7 @@ template <ReductionOp Op, class Exec, UpdateSource Source, class T>
 void run_scatter(CompatExact, const Context<Exec>& context, const Source& source, Array<T> out) {
   if constexpr (rounds<Op, T>) {
     if (context.ranks) fail<Unsupported>(CompatExact::name, " is exact on one rank only");
+    if (context.rounding == Rounding::to_odd) fail<Unsupported>(CompatExact::name, " takes no 16-bit output");
     scatter_through_compat<compat::ScatterExactSum>(context, source, out);
   } else {
     run_scatter<Op>(Compat{}, context, source, out);

@@ -58,14 +58,6 @@ Array<T> slab_of(Array<T> array, Interval columns) {
   return array;
 }
 
-/// Whether every row can be moved in whole 16-byte packs.
-template <class T>
-bool has_wide_rows(const Array<T>& array) {
-  constexpr int pack = backend::wide_bytes / sizeof(T);
-  return array.column_stride == 1 && array.columns % pack == 0 && array.row_stride % pack == 0 &&
-         backend::is_wide_aligned(array.data);
-}
-
 template <class Exec, class View>
 constexpr void require_accessible() {
   static_assert(Kokkos::is_view_v<View>, "tally: this argument must be a Kokkos::View");
@@ -94,6 +86,13 @@ template <class Exec, class View>
 Array<typename View::const_value_type> readable(const View& view) {
   const auto array = writable<Exec>(view);
   return {array.data, array.rows, array.row_stride, array.columns, array.column_stride};
+}
+
+template <class Exec, class T, class Values>
+Array<const T> value_array(const Values& values) {
+  static_assert(std::is_same_v<typename Values::non_const_value_type, T>,
+                "tally: values and output must have the same type");
+  return readable<Exec>(values);
 }
 
 template <class A, class B>

@@ -44,6 +44,21 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_nan(T value) {
   return (to_bits(value) & ~Format<T>::sign) > Format<T>::infinity;
 }
 
+/// How an exact sum becomes a float. Rounding to odd leaves it fit to be rounded again, to 16 bits.
+enum class Rounding { to_nearest, to_odd };
+
+/// Drops the bits that a float lacks, and sets its last bit if any of them was set. Rounding that to 16 bits gives what
+/// rounding the double would, where two roundings to nearest could make a tie that is not there.
+KOKKOS_FORCEINLINE_FUNCTION float round_to_odd(double value) {
+  constexpr std::uint64_t dropped = (std::uint64_t{1} << 29) - 1;
+  const std::uint64_t bits = to_bits(value);
+  const auto rounded = static_cast<float>(from_bits<double>((bits | ((bits & dropped) + dropped)) & ~dropped));
+  const Bits<float> kept = to_bits(rounded);
+  if ((kept & Format<float>::infinity) != 0 || kept % 2 == 1 || rounded == value) return rounded;
+  return from_bits<float>(Kokkos::abs(value) > Kokkos::abs(rounded) ? kept + 1
+                                                                    : kept - 1);  // a subnormal has fewer bits
+}
+
 /// 2^exponent, for -1074 to 1023.
 KOKKOS_FORCEINLINE_FUNCTION double power_of_two(int exponent) {
   return from_bits<double>(exponent >= -1022 ? std::uint64_t(exponent + 1023) << 52

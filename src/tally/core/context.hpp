@@ -6,6 +6,7 @@
 
 #include "tally/backend/launch.hpp"
 #include "tally/backend/threads.hpp"
+#include "tally/core/bits.hpp"
 #include "tally/core/errors.hpp"
 #include "tally/core/options.hpp"
 #include "tally/core/size.hpp"
@@ -33,6 +34,7 @@ struct Context {
   const Ranks* ranks = nullptr;
   std::size_t used = 0;
   Workspace::Top top = {};
+  Rounding rounding = Rounding::to_nearest;  ///< of an exact sum
 
   /// Whether this is the dry run of workspace_bytes(). A strategy then takes what it would need for any data of these
   /// sizes, gets null pointers, and returns before it launches, reads or writes anything.

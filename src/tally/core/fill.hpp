@@ -4,6 +4,7 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 
+#include "tally/backend/vector_ops.hpp"
 #include "tally/core/array.hpp"
 #include "tally/core/operations.hpp"
 
@@ -18,6 +19,23 @@ template <class Exec, class T>
         const Size first = on_host<Exec> ? step * each : step, stride = on_host<Exec> ? 1 : steps;
         const Size end = Kokkos::min(count, first + each * stride);
         for (Size i = first; i < end; i += stride) data[i] = value;
+      });
+}
+
+template <class Exec, class T>
+[[gnu::noinline]] void fill(const char* label, const Exec& exec, Array<T> array, T value) {
+  if constexpr (!on_host<Exec>) {
+    using Pack = backend::Vector<T, backend::wide_bytes / sizeof(T)>;
+    if (array.is_contiguous() && backend::is_wide_aligned(array.data) && array.bytes() % sizeof(Pack) == 0) {
+      Pack pack;
+      std::ranges::fill(pack.item, value);
+      return fill(label, exec, reinterpret_cast<Pack*>(array.data), array.bytes() / sizeof(Pack), pack);
+    }
+  }
+  if (array.is_contiguous()) return fill(label, exec, array.data, array.size(), value);
+  Kokkos::parallel_for(
+      label, Range<Exec>(exec, 0, array.rows), KOKKOS_LAMBDA(Size row) {
+        for (int c = 0; c < array.columns; ++c) array(row, c) = value;
       });
 }
 

@@ -31,6 +31,19 @@ struct Layout {
     return layout;
   }
 
+  /// These axes, behind one more.
+  [[nodiscard]] Layout after(Size length, Size step) const {
+    Layout layout;
+    layout.append(length, step);
+    for (int a = 0; a < rank; ++a) layout.append(extent[a], stride[a]);
+    return layout;
+  }
+
+  [[nodiscard]] bool has_extents_of(const Layout& other) const {
+    return std::equal(extent, extent + rank, other.extent, other.extent + other.rank);
+  }
+  [[nodiscard]] bool is_packed() const { return std::equal(stride, stride + rank, packed().stride); }
+
   [[nodiscard]] Size size() const { return std::accumulate(extent, extent + rank, Size{1}, std::multiplies{}); }
 
   /// Of the element with this number in C order.

@@ -1,4 +1,4 @@
-// Sum, Min and Max: how two values combine, in a register, in team scratch and in global memory.
+// Sum, Product, Min and Max: how two values combine, in a register, in team scratch and in global memory.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "tally/backend/config.hpp"
-#include "tally/core/bits.hpp"
+#include "tally/core/half.hpp"
 
 namespace tally {
 
@@ -27,6 +27,25 @@ struct Sum {
     }
   }
 };
+
+/// Integer products wrap.
+struct Product {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr T identity() {
+    return 1;
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T combine(T a, T b) {
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(static_cast<detail::Bits<T>>(a) * static_cast<detail::Bits<T>>(b));
+    } else {
+      return a * b;
+    }
+  }
+};
+
+/// The sum divided by the number of terms, or 0 where there are none. It overwrites its output.
+struct Mean {};
 
 namespace detail {
 
@@ -77,9 +96,23 @@ concept ReductionOp = requires(double value) {
 template <class Op>
 inline constexpr bool is_sum = std::is_same_v<Op, Sum>;
 
-/// Whether the result depends on the order of the terms.
+template <class Op>
+inline constexpr bool is_product = std::is_same_v<Op, Product>;
+template <class Op>
+inline constexpr bool is_extreme = std::is_same_v<Op, Min> || std::is_same_v<Op, Max>;
+template <class Op>
+inline constexpr bool is_mean = std::is_same_v<Op, Mean>;
+
+/// The operation of the kernels.
+template <class Op>
+using Combining = std::conditional_t<is_mean<Op>, Sum, Op>;
+
+/// Whether this is a sum whose result depends on the order of the terms. T is a running type.
 template <class Op, class T>
-inline constexpr bool rounds = is_sum<Op> && std::is_floating_point_v<T>;
+inline constexpr bool rounds = [] {
+  static_assert(std::is_arithmetic_v<T>, "tally: the kernels take a running type");
+  return is_sum<Op> && std::is_floating_point_v<T>;
+}();
 
 /// The type of a long partial result. A float sum would stop growing at 2^24.
 template <class Op, class T>
@@ -92,7 +125,8 @@ using Wrapping = std::conditional_t<std::is_integral_v<T>, Bits<T>, T>;
 /// For a term that a functor gives, and the output's type.
 template <class Term, class T>
 KOKKOS_FORCEINLINE_FUNCTION constexpr void require_no_truncation() {
-  static_assert(!std::is_floating_point_v<std::remove_cvref_t<Term>> || std::is_floating_point_v<T>,
+  static_assert(!(std::is_floating_point_v<std::remove_cvref_t<Term>> || is_float16<std::remove_cvref_t<Term>>) ||
+                    std::is_floating_point_v<T>,
                 "tally: a functor gives a floating-point term to an integer output; convert it explicitly");
 }
 

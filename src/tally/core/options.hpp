@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -27,6 +28,10 @@ struct Options {
   bool stable = false;
   /// For sorts: the largest key comes first. NaNs stay last.
   bool descending = false;
+  /// A counter in the instance's memory, to which the call adds the number of indices that are out of range.
+  std::int64_t* count_bad_indices = nullptr;
+  /// Throws std::out_of_range, naming the first such index, before the output is touched. The call waits to find out.
+  bool check_indices = false;
 };
 
 /// The bytes of a buffer that lets a Workspace serve a call, whatever the data. `call(options)` must make the call, or

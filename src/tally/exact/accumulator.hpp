@@ -91,7 +91,7 @@ class Accumulator {
   }
 
   /// The sum rounded once to nearest even. A zero is +0, and a NaN is the canonical one.
-  [[nodiscard]] KOKKOS_FUNCTION T value() const {
+  [[nodiscard]] KOKKOS_FUNCTION T value(detail::Rounding rounding = detail::Rounding::to_nearest) const {
     const bool above = words[positive_infinities] != 0, below = words[negative_infinities] != 0;
     if (above || below) {
       return detail::from_bits<T>(above && below ? Format::nan : Format::infinity | (below ? Format::sign : 0));
@@ -103,7 +103,7 @@ class Accumulator {
       for (int i = 0; i < digits; ++i) size.words[i] = -size.words[i];
       size.carry();
     }
-    return detail::from_bits<T>(size.rounded_bits() | (negative ? Format::sign : 0));
+    return detail::from_bits<T>(size.rounded_bits(rounding) | (negative ? Format::sign : 0));
   }
 
  private:
@@ -116,7 +116,7 @@ class Accumulator {
   }
 
   /// For a sum that is carried and not negative.
-  [[nodiscard]] KOKKOS_FUNCTION detail::Bits<T> rounded_bits() const {
+  [[nodiscard]] KOKKOS_FUNCTION detail::Bits<T> rounded_bits(detail::Rounding rounding) const {
     int top = digits - 1;
     while (top >= 0 && words[top] == 0) --top;
     if (top < 0) return 0;
@@ -132,7 +132,8 @@ class Accumulator {
     if (shift > 0) kept |= digit(word + 2) << (2 * digit_bits - shift);
     bool sticky = (digit(word) & ((std::uint64_t{1} << shift) - 1)) != 0;
     for (int i = 0; i < word; ++i) sticky = sticky || words[i] != 0;
-    const bool round_up = (kept & 1) != 0 && (sticky || (kept & 2) != 0);
+    const bool half = (kept & 1) != 0, odd = (kept & 2) != 0;
+    const bool round_up = rounding == detail::Rounding::to_odd ? !odd && (half || sticky) : half && (sticky || odd);
     // The leading bit, and any carry out of the rounding, add to the exponent field.
     const auto exponent = static_cast<std::uint64_t>(dropped) << (Format::precision - 1);
     return static_cast<detail::Bits<T>>(exponent + (kept >> 1) + (round_up ? 1 : 0));

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "tally/backend/vector_ops.hpp"
+#include "tally/core/values.hpp"
 #include "tally/exact/expansion.hpp"
 
 namespace tally::detail {
@@ -74,10 +75,14 @@ struct CertifiedTotal {
     }
   }
 
-  /// Adds the sums to `held`, rounding once. After `false`, neither `held` nor this total is of any use.
-  KOKKOS_FORCEINLINE_FUNCTION bool fold_into(T (&held)[N]) {
+  /// Adds the sums to `held`, rounding once. After `false`, neither `held` nor this total is of any use. For an output
+  /// of 16 bits, `held` gets floats that round to the right ones.
+  KOKKOS_FORCEINLINE_FUNCTION bool fold_into(T (&held)[N], Storage storage) {
     require_strict_arithmetic<T>();
     add(held);
+    if constexpr (!of_doubles) {
+      if (storage != Storage::same) return round_for_16_bits(held, storage);
+    }
     Bits<T> doubt = 0;
     TALLY_SIMD
     for (int j = 0; j < N; ++j) {
@@ -100,6 +105,26 @@ struct CertifiedTotal {
   KOKKOS_FORCEINLINE_FUNCTION static T canonical(T value) {
     const Bits<T> bits = to_bits(value), size = bits & ~Format<T>::sign;
     return from_bits<T>(size > Format<T>::infinity ? Format<T>::nan : size == 0 ? 0 : bits);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION bool round_for_16_bits(float (&held)[N], Storage storage) {
+    bool points = true;
+    TALLY_SIMD
+    for (int j = 0; j < N; ++j) {
+      Enclosure::to_ends(plane[0][j], plane[1][j]);
+      held[j] = canonical(round_to_odd(plane[0][j]));
+      points &= !(plane[0][j] < plane[1][j]);
+    }
+    if (points) return true;
+    bool sure = true;
+    TALLY_SIMD
+    for (int j = 0; j < N; ++j) {
+      const float upper = canonical(round_to_odd(plane[1][j]));
+      sure &= storage == Storage::f16 ? half(held[j]).bits == half(upper).bits
+                                      : bfloat16(held[j]).bits == bfloat16(upper).bits;
+    }
+    return sure;
   }
 };
 

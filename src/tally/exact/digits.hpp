@@ -28,12 +28,13 @@ class Digits {
   /// The most planes of any data, for up to 2^48 terms, which leave 14 bits for a digit.
   static constexpr int max_planes = (Format<T>::highest_bit - Format<T>::lowest_bit) / 14 + 1 + 2;
 
-  explicit Digits(const ExponentRange<T>& range)
+  explicit Digits(const ExponentRange<T>& range, Rounding rounding = Rounding::to_nearest)
       : top_(range.top()),
         width_(std::min(widest, 62 - static_cast<int>(std::bit_width(
                                          static_cast<std::uint64_t>(std::max<Size>(range.terms, 1) - 1))))),
         finite_planes_(range.has_finite_nonzero() ? static_cast<int>(divide_up(top_ - range.bottom(), width_)) : 0),
         non_finite_(range.has_non_finite()),
+        rounding_(rounding),
         zero_(range.terms < 0 ? 1 : 0) {
     require_strict_arithmetic<T>();
   }
@@ -113,7 +114,7 @@ class Digits {
       fits = fits && plane < finite_planes_ && sum.try_add(static_cast<double>(word - low) * unit) &&
              (low == 0 || sum.try_add(static_cast<double>(low) * unit));
     }
-    return fits ? sum.template value<T>() : round_slowly(*this, start, words, stride);
+    return fits ? sum.template value<T>(rounding_) : round_slowly(*this, start, words, stride);
   }
 
   /// Rounds into one row of `out`, from planes that are packed arrays of its shape.
@@ -155,6 +156,7 @@ class Digits {
       for (int j = 0; j < block && any_inexact != 0; ++j) {
         if (inexact[j] != 0) sum[j] = round(start[j], words + first + j, out.rows);
       }
+      for (int j = 0; j < block && rounding_ == Rounding::to_odd; ++j) sum[j] = round_to_odd(sum[j]);
       for (int j = 0; j < block; ++j) start[j] = static_cast<T>(sum[j]);
     }
     for (; first < rows.end; ++first) round_row(words, out, first);
@@ -174,6 +176,7 @@ class Digits {
 
   int top_, width_, finite_planes_;
   bool non_finite_;
+  Rounding rounding_;
   double zero_;
 
   /// Moves a multiple of 2^bit out of `rest` and returns it, losing nothing. Added to the constant
@@ -197,7 +200,7 @@ class Digits {
     Accumulator<T> sum;
     sum += start;
     for (int plane = 0; plane < digits.planes(); ++plane) digits.add_to(sum, plane, words[plane * stride]);
-    return sum.value();
+    return sum.value(digits.rounding_);
   }
 };
 

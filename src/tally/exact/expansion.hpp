@@ -57,10 +57,10 @@ struct Expansion {
 
   /// high + low, rounded once.
   template <class T>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T value() const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T value(Rounding rounding = Rounding::to_nearest) const {
     TALLY_STRICT_FP
     require_strict_arithmetic<T>();
-    if (std::is_same_v<T, double> || low == 0) {
+    if (std::is_same_v<T, double> || (low == 0 && rounding == Rounding::to_nearest)) {
       const Bits<T> bits = to_bits(static_cast<T>(high + low));
       return from_bits<T>(bits == Format<T>::sign ? 0 : bits);  // +0, even where the compiler ignores a zero's sign
     }
@@ -69,7 +69,8 @@ struct Expansion {
     const double error = two_sum(sum, low);
     std::uint64_t bits = to_bits(sum);
     if (error != 0 && bits % 2 == 0) bits += (error > 0) == (sum > 0) ? 1 : -1;
-    return static_cast<T>(from_bits<double>(bits));
+    sum = from_bits<double>(bits << 1 == 0 ? 0 : bits);
+    return rounding == Rounding::to_odd ? round_to_odd(sum) : static_cast<T>(sum);
   }
 };
 

@@ -7,8 +7,9 @@
 #include <span>
 #include <string>
 
-#include "tally/core/array.hpp"
+#include "tally/core/any_array.hpp"
 #include "tally/grid/shape.hpp"
+#include "tally/primitives/convert.hpp"
 
 namespace tally::detail {
 
@@ -52,13 +53,18 @@ namespace tally::detail {
   return grid;
 }
 
-/// Copies a View's elements to a packed array, or back.
+/// Copies a View's elements to a packed array, or back, and then as the means of `count` terms. `view` has a stride
+/// of 1.
 template <class Exec, class T>
-[[gnu::noinline]] void repack(const Exec& exec, T* view, Layout layout, T* packed_copy, bool back) {
+[[gnu::noinline]] void repack(const Exec& exec, AnyArray<T> view, Layout layout, T* packed_copy, bool back,
+                              Size count = 1) {
   Kokkos::parallel_for(
       "tally::grid::repack", Range<Exec>(exec, 0, layout.size()), KOKKOS_LAMBDA(Size i) {
-        T& element = view[layout.offset(i)];
-        (back ? element : packed_copy[i]) = back ? packed_copy[i] : element;
+        if (back) {
+          view.store(layout.offset(i), 0, mean_of(packed_copy[i], count, view.storage));
+        } else {
+          packed_copy[i] = view(layout.offset(i));
+        }
       });
 }
 

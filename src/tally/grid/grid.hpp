@@ -7,6 +7,7 @@
 
 #include "tally/baselines/grid/team_reduce.hpp"
 #include "tally/core/call.hpp"
+#include "tally/core/tensor.hpp"
 #include "tally/grid/arguments.hpp"
 #include "tally/grid/as_scatter.hpp"
 #include "tally/grid/auto.hpp"
@@ -36,9 +37,9 @@ struct GridCall {
   std::span<const Extent> dims;
   Keep keep;
   int components;
-  T* out;
+  AnyArray<T> out;  ///< its first element
   Layout of_out;
-  const T* values = nullptr;  ///< of a View, as are the next two
+  AnyArray<const T> values = {};  ///< of a View, as are the next two
   Layout of_values = {};
   std::span<const Axis> stored = {};
 };
@@ -56,55 +57,78 @@ void check(const GridCall<T>& call, std::span<const Axis> axes, unsigned kept) {
   }
   check_shape(axes, kept, call.components, call.of_out);
   check_output("tally::accumulate", call.of_out);
-  if (call.values && overlap(call.values, call.of_values, sizeof(T), call.out, call.of_out, sizeof(T))) {
+  if (call.values.data && overlap(call.values.data, call.of_values, call.values.element_bytes(), call.out.data,
+                                  call.of_out, call.out.element_bytes())) {
     fail("tally::accumulate: the output overlaps the values");
   }
 }
 
 template <class Op, class Exec, class T>
 [[gnu::noinline]] Report call_grid(
-    const Exec& exec, std::string_view strategy, bool exact, const Options& options, const GridCall<T>& arguments,
+    const Exec& exec, std::string_view strategy, bool exact, bool mean, const Options& options,
+    const GridCall<T>& arguments,
     std::type_identity_t<Callback<void(const Context<Exec>&, const Grid&, const Array<T>&)>> add) {
   const bool stored = !arguments.stored.empty();
   Axis all[max_axes];
   for (std::size_t a = 0; a < arguments.dims.size(); ++a) all[a] = {arguments.dims[a].length, static_cast<Size>(a)};
   std::copy(arguments.stored.begin(), arguments.stored.end(), all);
   const std::span axes(all, std::max(arguments.dims.size(), arguments.stored.size()));
-  const unsigned kept = arguments.keep.axes | 1U << arguments.dims.size();  // with a View's components
+  const unsigned kept = arguments.keep.axes | ~0U << arguments.dims.size();  // with a View's components and parts
   const Layout& layout = arguments.of_out;
   const std::size_t cap = default_cap((layout.size() + arguments.of_values.size()) * sizeof(T));
 
   return call("tally::accumulate", exec, strategy, options, cap, [&](Context<Exec> context) {
     // Kernels want evenly spaced outputs, and ranks must agree on their order.
-    const bool staged = layout.size() > 0 && (layout.spacing() == 0 || (context.ranks && layout.rank > 1));
-    Array<T> flat{arguments.out, layout.size()};
+    const bool staged = layout.size() > 0 && (layout.spacing() == 0 || arguments.out.converts() || mean ||
+                                              (context.ranks && layout.rank > 1));
+    Array<T> flat{arguments.out.plain().data, layout.size()};
     together(context.ranks, layout, [&] {
       check(arguments, axes, kept);
       if (staged) flat.data = context.template take<T>(flat.rows);
     });
     if (flat.rows == 0) return;
     const bool repacks = staged && !context.measuring();
-    if (repacks) repack(exec, arguments.out, layout, flat.data, false);
+    if (repacks && mean) fill("tally::grid::clear", exec, flat, T{0});
+    if (repacks && !mean) repack(exec, arguments.out, layout, flat.data, false);
+    if (arguments.out.converts() && !mean) context.rounding = Rounding::to_odd;
     if (!staged) flat.row_stride = layout.spacing();
     const Grid grid = make_grid(axes, kept, stored, staged ? layout.packed() : layout, flat.row_stride);
     add_over_ranks<Op>(context, exact, grid.points(), flat,
                        [&](const Context<Exec>& local, const Array<T>& target) { add(local, grid, target); });
-    if (repacks) repack(exec, arguments.out, layout, flat.data, true);
+    Size count = mean ? grid.points() * arguments.components / flat.rows : 1;
+    if (mean && context.ranks) context.ranks->merge(&count, 1, Ranks::Merge::sum_64);
+    if (repacks) repack(exec, arguments.out, layout, flat.data, true, count);
   });
 }
 
 template <class Op, class Exec, class Strategy, class Terms, class T>
-Report accumulate_terms(const Exec& exec, Strategy strategy, const Options& options, const GridCall<T>& arguments,
-                        const Terms& terms) {
-  return call_grid<Op>(exec, Strategy::name, sums_exactly<Strategy, Op, T>, options, arguments,
+Report accumulate_terms(const Exec& exec, Strategy strategy, bool mean, const Options& options,
+                        const GridCall<T>& arguments, const Terms& terms) {
+  return call_grid<Op>(exec, Strategy::name, sums_exactly<Strategy, Op, T>, mean, options, arguments,
                        [&](const Context<Exec>& context, const Grid& grid, const Array<T>& out) {
                          run_grid<Op>(strategy, context, grid, terms, out);
                        });
 }
 
+template <class Terms, class Out>
+struct TermOf {
+  using type = std::remove_const_t<Out>;
+};
+template <class... Traits, class Out>
+struct TermOf<Kokkos::View<Traits...>, Out> {
+  using type = typename Kokkos::View<Traits...>::non_const_value_type;
+};
+
+template <class T, class View>
+AnyArray<T> first_element(const View& view) {
+  using Byte = typename AnyArray<T>::template Like<std::byte>;
+  return {packed(reinterpret_cast<Byte*>(view.data()), 1), storage_of<typename View::value_type, T>()};
+}
+
 }  // namespace detail
 
-/// Combines every point of a grid into `out` by Sum, Min or Max; `out` has the kept axes, in order.
+/// Combines every point of a grid into `out` by Sum, Product, Min or Max; Mean overwrites. `out` has the kept axes, in
+/// order.
 ///
 /// `terms` is a functor of the point's indices, or a View with the grid's extents. For several outputs from
 /// one evaluation the functor returns a Kokkos::Array, or the View has one more axis, and `out` has that axis
@@ -113,25 +137,39 @@ template <class Op = Sum, class Exec, std::size_t Rank, class Terms, class Out, 
 Report accumulate(const Exec& exec, const Extent (&dims)[Rank], Keep keep, const Terms& terms, const Out& out,
                   Strategy strategy = {}, const Options& options = {}) {
   using namespace detail;
-  using T = typename Out::value_type;
+  using Output = typename Out::value_type;
+  using Types = CallTypes<Op, Strategy, typename TermOf<Terms, Output>::type, Output>;
+  using T = Running<Output>;
   require_accessible<Exec, Out>();
-  require_summable<Op, T>();
   static_assert(Rank <= max_axes, "tally: a grid has at most five axes");
-  if constexpr (Kokkos::is_view_v<Terms>) {
+  if constexpr (!Types::valid) {
+    return {};
+  } else if constexpr (Kokkos::is_view_v<Terms>) {
     require_accessible<Exec, Terms>();
-    static_assert(std::is_same_v<typename Terms::non_const_value_type, T>,
-                  "tally: values and output must have the same type");
-    static_assert((Terms::rank() == Rank || Terms::rank() == Rank + 1) && Terms::rank() <= max_axes,
+    constexpr int parts = parts_of<Output>;
+    static_assert(Terms::rank() == Rank || Terms::rank() == Rank + 1,
                   "tally: the View must have the grid's axes, and at most one more for components");
-    std::array<Axis, Terms::rank()> axes;
-    for (std::size_t a = 0; a < axes.size(); ++a)
-      axes[a] = {static_cast<Size>(terms.extent(a)), static_cast<Size>(terms.stride(a))};
-    const GridCall<T> arguments{dims, keep, 1, out.data(), Layout::of(out), terms.data(), Layout::of(terms), axes};
-    return accumulate_terms<Op>(exec, strategy, options, arguments, ArrayTerms<T>{terms.data()});
+    static_assert(Terms::rank() + parts - 1 <= max_axes,
+                  "tally: a grid has at most five axes, or four if it is complex");
+    std::array<Axis, Terms::rank() + parts - 1> axes;
+    axes.back() = {parts, 1};
+    for (std::size_t a = 0; a < Terms::rank(); ++a)
+      axes[a] = {static_cast<Size>(terms.extent(a)), static_cast<Size>(terms.stride(a)) * parts};
+    const GridCall<T> arguments{dims,
+                                keep,
+                                1,
+                                first_element<T>(out),
+                                trailing_axes(out, 0),
+                                first_element<const T>(terms),
+                                trailing_axes(terms, 0),
+                                axes};
+    using Pointer = const typename Types::V*;
+    return accumulate_terms<Combining<Op>>(exec, strategy, is_mean<Op>, options, arguments,
+                                           ArrayTerms<T, Pointer>{reinterpret_cast<Pointer>(terms.data())});
   } else {
     using Evaluated = FunctorTerms<Terms, T, Rank>;
-    const GridCall<T> arguments{dims, keep, Evaluated::components, out.data(), Layout::of(out)};
-    return accumulate_terms<Op>(exec, strategy, options, arguments, Evaluated{terms});
+    const GridCall<T> arguments{dims, keep, Evaluated::components, first_element<T>(out), trailing_axes(out, 0)};
+    return accumulate_terms<Combining<Op>>(exec, strategy, is_mean<Op>, options, arguments, Evaluated{terms});
   }
 }
 

@@ -6,24 +6,26 @@
 #include <type_traits>
 #include <utility>
 
+#include "tally/core/any_array.hpp"
 #include "tally/core/reducer.hpp"
 #include "tally/grid/shape.hpp"
 
 namespace tally::detail {
 
-template <class T>
+/// `Pointer` may lead to a narrower type, or be anything else that can be subscripted.
+template <class T, class Pointer = const T*>
 struct ArrayTerms {
   using Value = T;
   using Point = Size;
   static constexpr int components = 1;
-  static constexpr bool stored = true;
-  const T* data;
+  static constexpr bool stored = true, plain = std::is_same_v<Pointer, const T*>;
+  Pointer data;
 
   template <bool Last>
   KOKKOS_FORCEINLINE_FUNCTION static Point moved(Point point, Size step, Size n) {
     return point + step * n;
   }
-  KOKKOS_FORCEINLINE_FUNCTION Components<T, 1> operator()(Point point) const { return {{data[point]}}; }
+  KOKKOS_FORCEINLINE_FUNCTION Components<T, 1> operator()(Point point) const { return {{static_cast<T>(data[point])}}; }
 };
 
 template <class Functor, std::size_t... A>
@@ -32,9 +34,12 @@ KOKKOS_FORCEINLINE_FUNCTION auto call_at(const Functor& functor, const Size* ind
 }
 
 template <class Result>
+inline constexpr bool is_number = std::is_arithmetic_v<Result> || is_real<Stored<Result>>;
+
+template <class Result>
 constexpr int components_of() {
-  if constexpr (std::is_arithmetic_v<Result>) {
-    return 1;
+  if constexpr (is_number<Result>) {
+    return parts_of<Result>;
   } else {
     return static_cast<int>(Result{}.size());
   }
@@ -47,7 +52,7 @@ struct FunctorTerms {
   using Arguments = std::make_index_sequence<Rank>;
   using Result = decltype(call_at(std::declval<const Functor&>(), nullptr, Arguments{}));
   static constexpr int components = components_of<Result>();
-  static constexpr bool stored = false;
+  static constexpr bool stored = false, plain = false;
   Functor functor;
 
   /// Where the compiler can see which argument a loop changes, it lifts what depends on the others.
@@ -64,10 +69,15 @@ struct FunctorTerms {
 
   KOKKOS_FORCEINLINE_FUNCTION Components<T, components> operator()(const Point& point) const {
     const Result result = call_at(functor, point.item, Arguments{});
-    if constexpr (std::is_arithmetic_v<Result>) {
+    if constexpr (parts_of<Result> == 2) {
+      require_no_truncation<decltype(result.real()), T>();
+      return {{static_cast<T>(result.real()), static_cast<T>(result.imag())}};
+    } else if constexpr (is_number<Result>) {
       require_no_truncation<Result, T>();
       return {{static_cast<T>(result)}};
     } else {
+      static_assert(parts_of<std::remove_cvref_t<decltype(result[0])>> == 1,
+                    "tally: a functor returns one complex number, not several");
       require_no_truncation<decltype(result[0]), T>();
       Components<T, components> terms;
       for (int c = 0; c < components; ++c) terms[c] = static_cast<T>(result[c]);

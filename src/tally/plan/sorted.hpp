@@ -44,21 +44,28 @@ class SortedPlan final : public PlanBase<T, Exec> {
     runs_.update_at = binning_.in_order ? nullptr : binning_.order;
   }
 
-  void apply(const Exec& exec, const Rows<T>& given, const Array<T>& out) const override {
+  void apply(Context<Exec> context, const Rows<T>& given, const AnyArray<T>& out) const override {
     Rows<T> rows = given;
     if (arranged_) {
       rows.arranged = true;
       rows.weighted = weights_.bytes > 0;
       rows.weights = packed<const T>(weights_.as<T>(), runs_.positions);
     }
-    reduction_(exec, runs_, rows, out, carries_.as<std::byte>());
+    const RowMajorSlabs<T> slabs(rows.values, runs_.update_at || rows.gathers ? context.available() : 0);
+    auto* const copy = context.template take<std::byte>(slabs.bytes());
+    if (context.measuring()) return;
+    slabs.for_each(context.exec, AnyArray<const T>(rows.values), copy,
+                   [&](const AnyArray<const T>& values, Interval columns) {
+                     rows.values = values;
+                     reduction_(context.exec, runs_, rows, slab_of(out, columns), carries_.as<std::byte>());
+                   });
   }
 
   [[nodiscard]] std::size_t bytes() const override { return binning_.bytes() + carries_.bytes + weights_.bytes; }
   [[nodiscard]] bool gathers() const override { return true; }
 
   void arrange(Context<Exec>& context, const Rows<T>& edges) override {
-    if (edges.weighted) weights_ = context.allocate(edges.weights.bytes());
+    if (edges.weighted) weights_ = context.allocate(edges.weights.size() * sizeof(T));
     if (context.measuring()) return;
     Kokkos::parallel_for("tally::plan::arrange", Range<Exec>(context.exec, 0, runs_.positions),
                          ArrangeEdges<T>{edges, binning_.order, weights_.as<T>()});

@@ -15,7 +15,9 @@ namespace tally::detail {
 template <ReductionOp Op, class T>
 void merge_host(const Ranks& ranks, T* data, Size count) {
   using enum Ranks::Merge;
-  if constexpr (rounds<Op, T>) {
+  if constexpr (is_product<Op>) {
+    fail<Unsupported>("tally: a product is taken on one rank only");
+  } else if constexpr (rounds<Op, T>) {
     ranks.merge(data, count, sizeof(T) == 4 ? sum_f32 : sum_f64);
   } else if constexpr (is_sum<Op>) {
     ranks.merge(data, count, sizeof(T) == 4 ? sum_32 : sum_64);

@@ -62,6 +62,18 @@ struct AnyIndices {
             static_cast<Position>(is_signed ? Kokkos::min(bins, Size{1} << 31) : bins));
   }
 
+  template <class Index>
+  [[nodiscard]] Array<const Index> as() const {
+    return {static_cast<const Index*>(data), count, stride};
+  }
+
+  /// The same list, from another element of memory on.
+  [[nodiscard]] AnyIndices moved(Size elements) const {
+    AnyIndices indices = *this;
+    indices.data = static_cast<const std::byte*>(data) + elements * (wide ? 8 : 4);
+    return indices;
+  }
+
   [[nodiscard]] std::size_t bytes() const { return count * (wide ? 8 : 4); }
 };
 
@@ -81,15 +93,6 @@ void require_countable(std::string_view strategy, Size updates, Size bins) {
                     " and ", bins);
 }
 
-template <class T>
-bool overlap(const AnyIndices& indices, const Array<T>& array) {
-  const auto as = [&](const auto* data) {
-    return overlap(Array<std::remove_pointer_t<decltype(data)>>{data, indices.count, indices.stride}, array);
-  };
-  return indices.wide ? as(static_cast<const std::int64_t*>(indices.data))
-                      : as(static_cast<const std::int32_t*>(indices.data));
-}
-
 template <class Exec, class Indices>
 auto index_array(const Indices& indices) {
   require_accessible<Exec, Indices>();
@@ -97,6 +100,17 @@ auto index_array(const Indices& indices) {
   static_assert(Indices::rank() == 1 && std::is_integral_v<Index> && sizeof(Index) >= 4,
                 "tally: indices must be a rank-1 View of 32- or 64-bit integers");
   return readable<Exec>(indices);
+}
+
+/// The first index of each row, for a View of any rank.
+template <class Exec, class Indices>
+AnyIndices first_indices(const Indices& indices, Size bins) {
+  require_accessible<Exec, Indices>();
+  using Index = typename Indices::non_const_value_type;
+  static_assert(std::is_integral_v<Index> && sizeof(Index) >= 4,
+                "tally: indices must be a View of 32- or 64-bit integers");
+  const Size count = indices.extent(0);
+  return {Array<const Index>{indices.data(), count, count > 1 ? static_cast<Size>(indices.stride(0)) : 1}, bins};
 }
 
 }  // namespace tally::detail

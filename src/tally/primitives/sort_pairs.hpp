@@ -12,17 +12,21 @@
 
 namespace tally::detail {
 
-inline constexpr int gpu_digit_bits = PlacePairs::most_bits;
+/// With more, a GPU's writes coalesce worse than another pass costs.
+inline constexpr int gpu_digit_bits = 9;
 /// A host thread's open cache lines, one for each digit, then stay in its private caches.
 inline constexpr int host_digit_bits = 11;
 
 template <class Exec>
 class PairSort {
  public:
-  PairSort(const Exec& exec, const AnyIndices& indices) : indices_(indices) {
+  /// With `few_passes`, as where launches matter more than the sort's own speed, a GPU takes the widest digits.
+  PairSort(const Exec& exec, const AnyIndices& indices, bool few_passes = false) : indices_(indices) {
     // An index that is out of range becomes `bins`, and sorts last.
     const int key_bits = std::max(1, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(indices.bins))));
-    passes_ = static_cast<int>(divide_up(key_bits, on_host<Exec> ? host_digit_bits : gpu_digit_bits));
+    passes_ = static_cast<int>(divide_up(key_bits, on_host<Exec> ? host_digit_bits
+                                                   : few_passes  ? PlacePairs::most_bits
+                                                                 : gpu_digit_bits));
     bits_ = static_cast<int>(divide_up(key_bits, passes_));
     if constexpr (on_host<Exec>) {
       parts_ = threads_for(exec, indices.count);

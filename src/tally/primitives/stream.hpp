@@ -4,7 +4,7 @@
 #include <Kokkos_Core.hpp>
 
 #include "tally/backend/memory.hpp"
-#include "tally/core/array.hpp"
+#include "tally/core/any_array.hpp"
 
 namespace tally::detail {
 
@@ -49,6 +49,25 @@ KOKKOS_FORCEINLINE_FUNCTION void stream(const Team& team, const Array<const T>& 
   for (Size i = me; i < count - packs * width; i += threads) {
     T one[1] = {values.data[i < head ? i : i + packs * width]};
     visit(one);
+  }
+}
+
+/// The same, with the elements widened to T, in batches of no more bytes than before.
+template <class T, TeamHandle Team, class V, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void stream_as(const Team& team, const Array<const V>& values, const Visit& visit) {
+  if constexpr (std::is_same_v<T, V>) {
+    stream(team, values, visit);
+  } else {
+    stream(team, values, [&](const auto& stored) {
+      constexpr int count = sizeof stored / sizeof(V), each = count > 1 ? sizeof stored / sizeof(T) : 1;
+      TALLY_UNROLL
+      for (int first = 0; first < count; first += each) {
+        T batch[each];
+        TALLY_UNROLL
+        for (int j = 0; j < each; ++j) batch[j] = static_cast<T>(stored[first + j]);
+        visit(batch);
+      }
+    });
   }
 }
 

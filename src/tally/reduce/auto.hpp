@@ -7,12 +7,13 @@
 
 namespace tally::detail {
 
-template <ReductionOp Op, class Exec, class T>
-void run_reduce(Auto, Context<Exec> context, Array<const T> values, T* result) {
+/// `values` is an Array or an AnyArray.
+template <ReductionOp Op, class Exec, class Values, class T>
+void run_reduce(Auto, Context<Exec> context, const Values& values, T* result) {
   if constexpr (on_host<Exec>) {
     reduce_on_host<Op>(context, values, result);
   } else {
-    reduce_in_teams<Op>(context, values, result);
+    visit_stored(values, [&](const auto& stored) { reduce_in_teams<Op>(context, stored, result); });
   }
 }
 

@@ -8,34 +8,34 @@
 namespace tally::detail {
 
 /// It fences, to hand the sum back.
-template <class Exec, class T>
-Accumulator<T> unrounded_sum(Context<Exec> context, Array<const T> values) {
+template <class T, class Exec, class Values>
+Accumulator<T> unrounded_sum(Context<Exec> context, const Values& values) {
   Accumulator<T> sum;
   if constexpr (on_host<Exec>) {
-    if (!context.measuring()) sum = reduce_exactly_on_host(context.exec, values);
+    if (!context.measuring()) sum = reduce_exactly_on_host<T>(context.exec, values);
   } else {
     auto* on_device = context.template take<Accumulator<T>>(1);
-    reduce_exactly_in_teams<Exec, T>(context, values, nullptr, on_device);
+    reduce_exactly_in_teams<T>(context, values, nullptr, on_device);
     if (!context.measuring()) copy_to_host(context.exec, &sum, on_device, 1);
   }
   return sum;
 }
 
-template <ReductionOp Op, class Exec, class T>
-void run_reduce(Exact, Context<Exec> context, Array<const T> values, T* result) {
+template <ReductionOp Op, class Exec, class Values, class T>
+void run_reduce(Exact, Context<Exec> context, const Values& values, T* result) {
   if constexpr (!rounds<Op, T>) {
     run_reduce<Op>(Auto{}, context, values, result);  // nothing rounds, so any order is exact
   } else {
     require_strict_arithmetic<T>();
     if constexpr (!on_host<Exec>) {
-      if (!context.ranks) return reduce_exactly_in_teams<Exec, T>(context, values, result, nullptr);
+      if (!context.ranks) return reduce_exactly_in_teams<T>(context, values, result, nullptr);
     }
     Accumulator<T> sum;
-    together(context.ranks, 1, [&] { sum = unrounded_sum(context, values); });
+    together(context.ranks, 1, [&] { sum = unrounded_sum<T>(context, values); });
     if (context.measuring()) return;
     sum.carry();
     if (context.ranks) merge_host<Sum>(*context.ranks, sum.words, Accumulator<T>::word_count);
-    fill("tally::reduce::exact::store", context.exec, result, 1, sum.value());
+    fill("tally::reduce::exact::store", context.exec, result, 1, sum.value(context.rounding));
   }
 }
 

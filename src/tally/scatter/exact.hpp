@@ -57,7 +57,7 @@ template <class Exec, class T>
   Size budget = (context.available() - (on_host<Exec> ? context.available() / host_reserve : 0)) / sizeof(std::int64_t);
   if (!on_host<Exec>) budget = std::min(budget, max_cached_words);
   if (context.ranks) budget = agree(*context.ranks, range, budget);
-  const Digits<T> digits(range);
+  const Digits<T> digits(range, context.rounding);
   const Size row_words = Size{out.columns} * digits.planes();
   const Size affordable = row_words == 0 ? out.rows : std::max<Size>(budget / row_words, 1);
   const Size rows = divide_up(out.rows, divide_up(out.rows, affordable));

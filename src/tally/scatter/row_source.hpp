@@ -41,7 +41,7 @@ struct RowSource {
 };
 
 template <class T>
-const RowSource<T>& as_rows(const RowSource<T>& source, const Array<T>&) {
+RowSource<T> as_rows(const RowSource<T>& source, const Array<T>&) {
   return source;
 }
 

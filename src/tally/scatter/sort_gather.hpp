@@ -17,25 +17,34 @@ struct SortGather {
 namespace detail {
 
 template <class Exec, class T>
+PairSort<Exec> sort_for(const Exec& exec, const RowSource<T>& source) {
+  constexpr int least_wide_columns =
+      64;  // beside rows this wide, a pass of the sort costs little more than its launches
+  return {exec, source.indices, source.rows.values.columns >= least_wide_columns};
+}
+
+template <class Exec, class T>
 bool sort_gather_fits(const Context<Exec>& context, const RowSource<T>& source) {
-  return source.countable() && PairSort<Exec>(context.exec, source.indices).bytes() <= context.available();
+  return source.countable() && sort_for(context.exec, source).bytes() <= context.available();
 }
 
 template <class Totals, class Exec, class T>
-[[gnu::noinline]] void sort_and_gather(Context<Exec> context, const RowSource<T>& source, const Array<T>& out) {
+[[gnu::noinline]] void sort_and_gather(Context<Exec> context, const RowSource<T>& source,
+                                       const std::type_identity_t<AnyArray<T>>& out,
+                                       const Array<std::int64_t>& where = {}) {
   source.require_countable(context.report->strategy);
-  PairSort<Exec> sort(context.exec, source.indices);
+  PairSort<Exec> sort = sort_for(context.exec, source);
   sort.reserve(context);
-  const RunReduction<Totals, Exec> reduction(context, source.size(), source.rows.values);
+  const RunReduction<Totals, Exec> reduction(context, source.size(), source.rows.values, out);
   auto* memory = context.template take<std::byte>(reduction.bytes());
   if (context.measuring()) return;
   Runs runs = Runs::of_indices(source.indices);
   if (source.size() > 0) {
-    const auto sorted = sort.run(context.exec, !Totals::exact);
+    const auto sorted = sort.run(context.exec, !reduction.joins());
     runs.pairs = sorted.pairs;
     runs.order = sorted.order;
   }
-  reduction(context.exec, runs, source.rows, out, memory);
+  reduction(context.exec, runs, source.rows, out, memory, where);
 }
 
 template <ReductionOp Op, class Exec, UpdateSource Source, class T>

@@ -6,6 +6,7 @@
 
 #include "tally/core/array.hpp"
 #include "tally/core/host.hpp"
+#include "tally/core/values.hpp"
 
 namespace tally::detail {
 
@@ -72,12 +73,12 @@ struct EmitSource {
   KOKKOS_FORCEINLINE_FUNCTION void visit(Size i, Sink& sink) const {
     auto user_sink = [&](auto bin, auto... value) {
       static_assert(std::is_integral_v<decltype(bin)> && sizeof...(value) > 0, "tally: call sink(bin, value...)");
-      (require_no_truncation<decltype(value), T>(), ...);
-      if (static_cast<int>(sizeof...(value)) != components) {
+      (require_no_truncation<typename Parts<decltype(value)>::Part, T>(), ...);
+      if ((parts_of<decltype(value)> + ...) != components) {
         Kokkos::abort("tally: sink must be given one value for each component of the output");
       }
       int c = 0;
-      (sink(static_cast<Size>(bin), c++, static_cast<T>(value)), ...);
+      (put(sink, static_cast<Size>(bin), c, value), ...);
     };
     emit(i, user_sink);
   }
@@ -85,6 +86,17 @@ struct EmitSource {
   template <class Sink>
   KOKKOS_FORCEINLINE_FUNCTION void visit(Interval range, Sink& sink) const {
     for (Size i = range.begin; i < range.end; ++i) visit(i, sink);
+  }
+
+ private:
+  template <class Sink, class V>
+  KOKKOS_FORCEINLINE_FUNCTION static void put(Sink& sink, Size bin, int& c, const V& value) {
+    if constexpr (parts_of<V> == 2) {
+      sink(bin, c++, static_cast<T>(value.real()));
+      sink(bin, c++, static_cast<T>(value.imag()));
+    } else {
+      sink(bin, c++, static_cast<T>(value));
+    }
   }
 };
 

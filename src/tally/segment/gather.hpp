@@ -9,6 +9,8 @@
 #include "tally/core/call.hpp"
 #include "tally/core/host.hpp"
 #include "tally/core/teams.hpp"
+#include "tally/primitives/bad_indices.hpp"
+#include "tally/segment/combine.hpp"
 #include "tally/segment/gpu/row_access.hpp"
 
 namespace tally {
@@ -19,7 +21,7 @@ template <class T, int N>
 struct GatherRows {
   static constexpr int batch = rows_in_flight(N);
   AnyIndices indices;
-  Array<const T> rows;
+  AnyArray<const T> rows;
   RowOutput<T, N> output;
   Tiling tiling;
 
@@ -40,7 +42,7 @@ struct GatherRows {
       TALLY_UNROLL
       for (Position& source : sources) source = source < rows.rows ? source : no_position;
       T copies[batch][N];
-      load_rows(copies, rows, sources, columns, tiling.vector, false, T{});
+      load_rows<false>(copies, rows, sources, columns, tiling.vector, false, T{});
       TALLY_UNROLL
       for (int k = 0; k < batch; ++k) {
         if (sources[k] != no_position) output.store(copies[k], first + k * tiling.groups, columns);
@@ -55,14 +57,15 @@ void gather_on_gpu(const Context<Exec>& context, const AnyIndices& indices, cons
   require_countable("tally::gather", indices.count, rows.rows);
   const int team_size = team_size_for(context, backend::limits(context.exec), row_threads, row_threads);
   // Threads lie along a column of a column-major output, so that its writes coalesce.
-  const Tiling tiling(rows, team_size, out.column_stride > out.row_stride ? 1 : most_lanes);
+  const Tiling tiling(AnyArray<const T>(rows), AnyArray<T>(out), team_size,
+                      out.column_stride > out.row_stride ? 1 : most_lanes);
   const auto launch = [&]<int N>(const RowOutput<T, N>& output) {
     const Size most_tiles = std::max<Size>(backend::max_launch_threads / row_threads / tiling.slabs, 1);
     const Size tiles = std::min(divide_up(out.rows, tiling.groups * rows_in_flight(N)), most_tiles);
     backend::launch<row_threads, 6>("tally::gather", context.exec, {static_cast<int>(tiles * tiling.slabs), team_size},
                                     GatherRows<T, N>{indices, rows, output, tiling});
   };
-  const bool vector = tiling.vector && has_wide_rows(out);
+  const bool vector = tiling.vector && has_packs(AnyArray<T>(out));
   tiling.pack == 1 ? launch(RowOutput<T, 1>{out, vector}) : launch(RowOutput<T, wide_pack<T>>{out, vector});
 }
 
@@ -89,43 +92,52 @@ void gather_on_host(const AnyIndices indices, const Array<const T> rows, const A
   }
 }
 
+/// T is the unsigned integer of the elements' size.
 template <class Exec, class T>
-[[gnu::noinline]] Report call_gather(const Exec& exec, Options options, const AnyIndices& indices,
-                                     const Array<const T>& rows, const Array<T>& out) {
+[[gnu::noinline]] Report call_gather(const Exec& exec, Options options, const RowArguments<T>& given) {
   const char* label = "tally::gather";
   options.ranks = nullptr;  // a gather is local
-  return call(label, exec, Auto::name, options, 0, [&](const Context<Exec>& context) {
-    check_output(label, out);
-    if (indices.count != out.rows) fail(label, ": ", indices.count, " indices but ", out.rows, " output rows");
-    if (rows.columns != out.columns) {
-      fail(label, ": the rows have ", rows.columns, " components but the output has ", out.columns);
+  return call(label, exec, Auto::name, options, given.cap(), [&](const Context<Exec>& context) {
+    check_rows(label, given);
+    if (given.indices.count != given.out.first.rows) {
+      fail(label, ": ", given.indices.count, " indices but ", given.out.first.rows, " output rows");
     }
-    if (overlap(rows, out) || overlap(indices, out)) fail(label, ": the output overlaps an input");
-    if (context.measuring() || out.size() == 0) return;
-    if constexpr (on_host<Exec>) {
-      const int threads = threads_for(exec, out.size());
-      run_tasks(label, exec, threads,
-                [&](int thread) { gather_on_host(indices, rows, out, share(out.rows, thread, threads)); });
-    } else {
-      gather_on_gpu(context, indices, rows, out);
-    }
+    mind_bad_indices(label, "indices", context, options, given.indices);
+    if (context.measuring()) return;
+    for_slices(context, given, [&](const Context<Exec>&, const RowSlice<T>& slice) {
+      const Array<const T> rows = slice.rows.values.plain();
+      const Array<T> out = slice.out.plain();
+      if constexpr (on_host<Exec>) {
+        const int threads = threads_for(exec, out.size());
+        run_tasks(label, exec, threads,
+                  [&](int thread) { gather_on_host(slice.indices, rows, out, share(out.rows, thread, threads)); });
+      } else {
+        gather_on_gpu(context, slice.indices, rows, out);
+      }
+    });
   });
 }
 
 }  // namespace detail
 
-/// Copies rows(indices(i), :) to out(i, :), for Views of rank 1 or 2. A row whose index is out of range is left as it
+/// Copies rows(indices(i), :) to out(i, :), for Views of any rank. A row whose index is out of range is left as it
 /// was. It needs no extra memory.
 template <class Exec, class Indices, class Values, class Out>
 Report gather(const Exec& exec, const Indices& indices, const Values& rows, const Out& out,
               const Options& options = {}) {
-  using T = typename Out::value_type;
-  static_assert(std::is_same_v<typename Values::non_const_value_type, T>,
+  using V = detail::Stored<typename Out::value_type>;
+  static_assert(std::is_same_v<typename Values::non_const_value_type, typename Out::value_type>,
                 "tally: the rows and the output must have the same type, and the output must not be const");
-  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "tally: gather takes Views of numbers of up to 64 bits");
-  const detail::Array<const T> from = detail::readable<Exec>(rows);
-  return detail::call_gather(exec, options, {detail::index_array<Exec>(indices), from.rows}, from,
-                             detail::writable<Exec>(out));
+  static_assert(detail::is_real<V> || (std::is_integral_v<V> && sizeof(V) <= 8),
+                "tally: gather takes Views of numbers");
+  using Word = detail::Unsigned<sizeof(V)>;
+  const detail::Tensor<const Word> from = detail::tensor_of<Exec, const Word>(rows);
+  detail::RowArguments<Word> arguments{.indices = {detail::index_array<Exec>(indices), from.first.rows},
+                                       .rows = {from.first},
+                                       .value_axes = from.axes,
+                                       .out = detail::tensor_of<Exec, Word>(out)};
+  arguments.rows.values.storage = arguments.out.first.storage = detail::Storage::same;
+  return detail::call_gather(exec, options, arguments);
 }
 
 }  // namespace tally

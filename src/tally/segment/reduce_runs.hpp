@@ -4,17 +4,19 @@
 #include <algorithm>
 #include <span>
 
+#include "tally/core/fill.hpp"
 #include "tally/core/teams.hpp"
+#include "tally/segment/gpu/fused_totals.hpp"
 #include "tally/segment/gpu/reduce.hpp"
 #include "tally/segment/host/reduce.hpp"
 #include "tally/segment/row_major.hpp"
 
 namespace tally::detail {
 
-/// The order in which a run's rows are added. It matters only to a sum that rounds.
+/// The order in which a run's rows are added. It matters only to floating-point numbers.
 enum class Summing {
   any_order,   ///< may change from call to call
-  fixed_order  ///< the same in every call on one backend, with any number of host threads
+  fixed_order  ///< the same in every call on one backend, with any number of host threads; it uses no 16-bit atomics
 };
 
 /// Sized once, by the shape alone, and then run on any data.
@@ -26,7 +28,7 @@ class RunReduction {
   /// It is fastest for rows of up to `width` columns, and takes any. With little memory available it runs on fewer
   /// threads, down to one stretch that needs none.
   RunReduction(const Context<Exec>& context, Size positions, int width, Summing summing = Summing::any_order) {
-    const bool fixed = rounds<typename Totals::Op, T> && summing == Summing::fixed_order;
+    const bool fixed = std::is_floating_point_v<T> && summing == Summing::fixed_order;
     if constexpr (on_host<Exec>) {
       constexpr Size most_fixed_stretches = 128, least_fixed_stretch = 256;  // a join costs as much as a few rows
       stretches_ =
@@ -39,65 +41,75 @@ class RunReduction {
     } else {
       const backend::Limits limits = backend::limits(context.exec);
       team_size_ = team_size_for(context, limits, row_threads, row_threads);
-      joins_ = fixed || Totals::exact;
+      joins_ = fixed || !Totals::atomic;
       bytes_ = joins_ ? gpu_carry_bytes<Totals>(limits, positions, width) : 0;
     }
     bytes_ = std::min(bytes_, context.available());
   }
 
-  /// For these values alone. Where they are column-major, it takes memory to copy them to rows.
-  RunReduction(const Context<Exec>& context, Size positions, const Array<const T>& values)
-      : RunReduction(context, positions, values.columns) {
+  /// For these arrays alone. Where the values are column-major, it takes memory to copy them to rows.
+  RunReduction(const Context<Exec>& context, Size positions, const AnyArray<const T>& values, const AnyArray<T>& out)
+      : RunReduction(context, positions, values.columns,
+                     out.converts() && !on_host<Exec> ? Summing::fixed_order : Summing::any_order) {
     slabs_ = RowMajorSlabs<T>(values, context.available() - bytes_);
   }
 
   [[nodiscard]] std::size_t bytes() const { return slabs_.bytes() + bytes_; }
 
-  /// On a host, and for a fixed order or an exact sum, the runs must be disjoint.
-  void operator()(const Exec& exec, const Runs& runs, const Rows<T>& rows, const Array<T>& out,
-                  std::byte* memory) const {
+  /// Whether the runs must be disjoint.
+  [[nodiscard]] bool joins() const { return on_host<Exec> || joins_; }
+
+  void operator()(const Exec& exec, const Runs& runs, const Rows<T>& rows, const AnyArray<T>& out, std::byte* memory,
+                  [[maybe_unused]] const Array<std::int64_t>& where = {}) const {
     if constexpr (Totals::exact) settle_zeros(exec, out);
+    if constexpr (Totals::overwrites) {
+      const char* label = "tally::segment::clear";
+      out.converts() ? fill(label, exec, out.template as<std::uint16_t>(), std::uint16_t{0})
+                     : fill(label, exec, out.plain(), T{0});
+    }
     if (runs.positions == 0) return;
     const std::span<std::byte> carries(memory + slabs_.bytes(), bytes_);
-    slabs_.for_each(exec, rows.values, memory, [&](const Array<const T>& values, Interval columns) {
+    slabs_.for_each(exec, rows.values, memory, [&](const AnyArray<const T>& values, Interval columns) {
       Rows<T> slab = rows;
       slab.values = values;
       if constexpr (on_host<Exec>) {
         reduce_runs_on_host<Totals>(exec, stretches_, runs, slab, slab_of(out, columns), carries);
       } else {
-        reduce_runs_on_gpu<Totals>(exec, team_size_, runs, slab, slab_of(out, columns), joins_, carries);
+        reduce_runs_on_gpu<Totals>(exec, team_size_, runs, slab, slab_of(out, columns),
+                                   Totals::finds_holders ? slab_of(where, columns) : where, joins_, carries);
       }
     });
   }
 
   /// An exact sum turns -0 into +0, and any NaN into the canonical one, also in a bin that takes no terms. Larger
   /// outputs of rows are spared that, so that the time follows the rows touched.
-  static void settle_zeros(const Exec& exec, const Array<T>& out) {
+  static void settle_zeros(const Exec& exec, AnyArray<T> out) {
     constexpr std::size_t largest_settled_bytes = std::size_t{4} << 20;
     if (out.columns > 1 && out.bytes() > largest_settled_bytes) return;
-    const Array<T> flat = out.is_contiguous() ? packed(out.data, out.size()) : out;
+    if (out.plain().is_contiguous()) out = {packed(out.data, out.size()), out.storage};
     const char* label = "tally::segment::settle";
     if constexpr (on_host<Exec>) {
       const int threads = threads_for(exec, out.size());
       run_tasks(label, exec, threads, [&](int thread) {
-        const Interval own = share(flat.rows, thread, threads);
-        if (flat.columns > 1 || flat.row_stride != 1) {
-          for (Size row = own.begin; row < own.end; ++row) Settle{flat}(row);
+        const Interval own = share(out.rows, thread, threads);
+        if (out.columns > 1 || out.row_stride != 1 || out.converts()) {
+          for (Size row = own.begin; row < own.end; ++row) Settle{out}(row);
           return;
         }
-        for (Size i = own.begin; i < own.end; ++i) out.data[i] = CertifiedTotal<T, 1>::canonical(out.data[i]);
+        T* const data = out.plain().data;
+        for (Size i = own.begin; i < own.end; ++i) data[i] = CertifiedTotal<T, 1>::canonical(data[i]);
       });
     } else {
-      Kokkos::parallel_for(label, Range<Exec>(exec, 0, flat.rows), Settle{flat});
+      Kokkos::parallel_for(label, Range<Exec>(exec, 0, out.rows), Settle{out});
     }
   }
 
   struct Settle {
-    Array<T> out;
+    AnyArray<T> out;
     KOKKOS_FUNCTION void operator()(Size row) const {
       for (int c = 0; c < out.columns; ++c) {
         const T held = out(row, c), settled = CertifiedTotal<T, 1>::canonical(held);
-        if (to_bits(settled) != to_bits(held)) out(row, c) = settled;
+        if (to_bits(settled) != to_bits(held) || is_nan(held)) out.store(row, c, settled);
       }
     }
   };

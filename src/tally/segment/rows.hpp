@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "tally/core/operations.hpp"
+#include "tally/core/tensor.hpp"
 #include "tally/primitives/indices.hpp"
 
 namespace tally {
@@ -18,7 +18,7 @@ struct Gathered {
 };
 
 /// Stands for the rows weights(e) * values(sources(e), :), which are never stored. The product is rounded to the
-/// values' type. A row whose source is out of range is dropped.
+/// running type. A row whose source is out of range is dropped.
 template <class Values, class Sources, class Weights = std::nullptr_t>
 Gathered<Values, Sources, Weights> gathered(const Values& values, const Sources& sources, const Weights& weights = {}) {
   return {values, sources, weights};
@@ -40,9 +40,9 @@ KOKKOS_FORCEINLINE_FUNCTION T scaled(T weight, T value) {
 
 template <class T>
 struct Rows {
-  Array<const T> values;
-  AnyIndices sources = {};      ///< rows of `values`, if `gathers`
-  Array<const T> weights = {};  ///< if `weighted`
+  AnyArray<const T> values = {};
+  AnyIndices sources = {};         ///< rows of `values`, if `gathers`
+  AnyArray<const T> weights = {};  ///< if `weighted`
   bool gathers = false, weighted = false;
   /// A plan that was built from edges has resolved the sources, and has put the weights in its own order.
   bool arranged = false;
@@ -63,8 +63,12 @@ struct Rows {
   KOKKOS_FORCEINLINE_FUNCTION void resolve(Position (&updates)[N], T (&scales)[N],
                                            const Position (&positions)[N]) const {
     if (weighted) {
-      TALLY_UNROLL
-      for (int k = 0; k < N; ++k) scales[k] = updates[k] != no_position ? weight(positions[k], updates[k]) : T{1};
+      weights.visit([&](const auto& list) {
+        TALLY_UNROLL
+        for (int k = 0; k < N; ++k) {
+          scales[k] = updates[k] != no_position ? static_cast<T>(list(arranged ? positions[k] : updates[k])) : T{1};
+        }
+      });
     }
     if (!gathers) return;
     sources.load(updates, updates);
@@ -82,32 +86,22 @@ struct Rows {
   }
 };
 
-template <class Exec, class T, class Values>
-Array<const T> value_array(const Values& values) {
-  static_assert(std::is_same_v<typename Values::non_const_value_type, T>,
-                "tally: values and output must have the same type");
-  return readable<Exec>(values);
-}
+template <class Values>
+inline constexpr bool is_gathered = false;
+template <class... Parts>
+inline constexpr bool is_gathered<Gathered<Parts...>> = true;
 
 template <class Exec, class T, class Sources, class Weights>
-Rows<T> picked_rows(const Array<const T>& values, const Sources& sources, const Weights& weights) {
+Rows<T> picked_rows(const AnyArray<const T>& values, const Sources& sources, const Weights& weights) {
   Rows<T> rows{values, {index_array<Exec>(sources), values.rows}, {}, true};
   if constexpr (!std::is_null_pointer_v<Weights>) {
-    static_assert(Weights::rank() == 1, "tally: weights must be a rank-1 View");
-    rows.weights = value_array<Exec, T>(weights);
+    using Weight = typename Weights::value_type;
+    static_assert(Weights::rank() == 1 && parts_of<Weight> == 1 && widens<Stored<Weight>, T>,
+                  "tally: weights must be a rank-1 View of real numbers, no wider than the running type");
+    rows.weights = tensor_of<Exec, const T>(weights).first;
     rows.weighted = true;
   }
   return rows;
-}
-
-template <class Exec, class T, class Values>
-Rows<T> rows_of(const Values& values) {
-  return {value_array<Exec, T>(values)};
-}
-
-template <class Exec, class T, class... Parts>
-Rows<T> rows_of(const Gathered<Parts...>& given) {
-  return picked_rows<Exec, T>(value_array<Exec, T>(given.values), given.sources, given.weights);
 }
 
 template <class T>
@@ -116,19 +110,6 @@ void check_count(const char* label, Size updates, const Rows<T>& rows) {
     fail(label, ": ", updates, " indices but ", rows.size(), rows.gathers ? " sources" : " values");
   if (rows.weighted && rows.weights.rows != updates)
     fail(label, ": ", updates, " sources but ", rows.weights.rows, " weights");
-}
-
-/// Checks all but the number of rows.
-template <class T>
-[[gnu::noinline]] void check_rows(const char* label, const Rows<T>& rows, const Array<T>& out) {
-  check_output(label, out);
-  if (rows.values.columns != out.columns) {
-    fail(label, ": the values have ", rows.values.columns, " components but the output has ", out.columns);
-  }
-  check_count(label, rows.size(), rows);
-  if (overlap(rows.values, out)) fail(label, ": the output overlaps the values");
-  if (overlap(rows.weights, out)) fail(label, ": the output overlaps the weights");
-  if (overlap(rows.sources, out)) fail(label, ": the output overlaps the sources");
 }
 
 }  // namespace detail

@@ -7,6 +7,8 @@
 
 #include "tally/baselines/segment/serial.hpp"
 #include "tally/core/call.hpp"
+#include "tally/primitives/bad_indices.hpp"
+#include "tally/segment/combine.hpp"
 #include "tally/segment/gather.hpp"
 #include "tally/segment/reduce_runs.hpp"
 
@@ -14,23 +16,31 @@ namespace tally {
 namespace detail {
 
 template <class Totals, class Exec, class T>
-void reduce_segments(Context<Exec> context, const Runs& runs, const Rows<T>& rows, const Array<T>& out) {
+[[gnu::noinline]] void reduce_segments(Context<Exec> context, const Runs& runs, const Rows<T>& rows,
+                                       const AnyArray<T>& out, const Array<std::int64_t>& where = {}) {
   using Reduction = RunReduction<Totals, Exec>;
   const bool in_place = on_host<Exec> && !rows.gathers;  // a host's cache serves neighbouring rows in any layout
   const auto reduction =
-      in_place ? Reduction(context, runs.positions, out.columns) : Reduction(context, runs.positions, rows.values);
+      in_place ? Reduction(context, runs.positions, out.columns) : Reduction(context, runs.positions, rows.values, out);
   auto* memory = context.template take<std::byte>(reduction.bytes());
-  if (!context.measuring()) reduction(context.exec, runs, rows, out, memory);
+  if (!context.measuring()) reduction(context.exec, runs, rows, out, memory, where);
 }
 
 template <ReductionOp Op, class Exec, class T>
-void run_segments(Auto, const Context<Exec>& context, const Runs& runs, const Rows<T>& rows, const Array<T>& out) {
+void run_segments(Auto, const Context<Exec>& context, const Runs& runs, const Rows<T>& rows,
+                  const std::type_identity_t<AnyArray<T>>& out) {
   reduce_segments<PlainTotals<Op, T>>(context, runs, rows, out);
 }
 
 template <ReductionOp Op, class Exec, class T>
-void run_segments(Exact, const Context<Exec>& context, const Runs& runs, const Rows<T>& rows, const Array<T>& out) {
+void run_segments(Exact, const Context<Exec>& context, const Runs& runs, const Rows<T>& rows,
+                  const std::type_identity_t<AnyArray<T>>& out) {
   reduce_segments<ExactTotalsFor<Op, T>>(context, runs, rows, out);
+}
+
+template <class T>
+Runs runs_of(const RowSlice<T>& slice) {
+  return Runs::of_offsets(slice.indices, slice.rows.size(), slice.out.rows);
 }
 
 /// Only a host can do this without waiting for a device.
@@ -56,45 +66,92 @@ template <class Exec>
        " rows");
 }
 
-template <class Exec, class T>
+template <class Op, class Exec, class T>
 [[gnu::noinline]] Report call_segments(const Exec& exec, std::string_view strategy, Options options,
-                                       const AnyIndices& offsets, const Rows<T>& rows, const Array<T>& out,
-                                       std::type_identity_t<Callback<void(const Context<Exec>&, const Runs&)>> run) {
+                                       RowArguments<T> given, SliceCallback<Exec, T, bool> add_directly,
+                                       SliceCallback<Exec, T> add) {
   const char* label = "tally::segment_reduce";
   options.ranks = nullptr;  // segments are local
-  const std::size_t cap = default_cap(offsets.bytes() + rows.bytes() + out.bytes());
-  return call(label, exec, strategy, options, cap, [&](const Context<Exec>& context) {
-    check_rows(label, rows, out);
-    if (offsets.count != out.rows + 1 && (offsets.count > 0 || out.rows > 0)) {
-      fail(label, ": ", out.rows, " output rows need ", out.rows + 1, " offsets, but there are ", offsets.count);
+  return call(label, exec, strategy, options, given.cap(), [&](Context<Exec> context) {
+    const AnyIndices& offsets = given.indices;
+    const Size segments = given.out.first.rows, rows = given.rows.size();
+    check_rows(label, given, "offsets");
+    if (offsets.count != segments + 1 && (offsets.count > 0 || segments > 0)) {
+      fail(label, ": ", segments, " output rows need ", segments + 1, " offsets, but there are ", offsets.count);
     }
-    if (overlap(offsets, out)) fail(label, ": the output overlaps the offsets");
-    require_countable(strategy, std::max(rows.size(), rows.values.rows), out.rows);
+    require_countable(strategy, std::max(rows, given.rows.values.rows), segments);
     if constexpr (on_host<Exec>) {
-      if (!context.measuring()) check_offsets(label, exec, offsets, rows.size());
+      if (!context.measuring()) check_offsets(label, exec, offsets, rows);
     }
-    if (out.size() > 0) run(context, Runs::of_offsets(offsets, rows.size(), out.rows));
+    mind_bad_indices(label, "sources", context, options, given.rows.sources);
+    broadcast_constant(context, given, rows);
+    for_slices(context, given, [&](const Context<Exec>& local, const RowSlice<T>& slice) {
+      if constexpr (is_mean<Op>) {
+        if (!add_directly(local, slice)) average_slice(local, false, runs_of(slice), slice, {.offsets = offsets}, add);
+      } else {
+        combine_slice<Op>(local, false, runs_of(slice), slice, add_directly, add);
+      }
+    });
   });
+}
+
+template <class Op, bool Positions, class Exec, class T, class Strategy>
+Report segment_arrays(const Exec& exec, const RowArguments<T>& arguments, Strategy strategy, const Options& options) {
+  const auto add_directly = [&]([[maybe_unused]] const Context<Exec>& context,
+                                [[maybe_unused]] const RowSlice<T>& slice) {
+    constexpr bool fused = Positions || is_mean<Op>;
+    if constexpr (std::is_same_v<Strategy, Serial> || (fused && on_host<Exec>) ||
+                  (is_mean<Op> && std::is_same_v<Strategy, Exact>)) {
+      return false;
+    } else if constexpr (fused) {
+      if (slice.rows.gathers) return false;
+      using Totals = std::conditional_t<Positions, HolderTotals<Op, T>, MeanTotals<T>>;
+      reduce_segments<Totals>(context, runs_of(slice), slice.rows, slice.out, slice.holders.where);
+      return true;
+    } else {
+      run_segments<Combining<Op>>(strategy, context, runs_of(slice), slice.rows, slice.out);
+      return true;
+    }
+  };
+  return call_segments<Op>(exec, Strategy::name, options, arguments, add_directly,
+                           [&](const Context<Exec>& context, const RowSlice<T>& slice) {
+                             run_segments<Combining<Op>>(strategy, context, runs_of(slice), slice.rows,
+                                                         slice.out.plain());
+                           });
+}
+
+template <class Op, class Exec, class Offsets, class Values, class Out, class Strategy, class... Where>
+Report segment_views(const Exec& exec, const Offsets& offsets, const Values& rows, const Out& out, Strategy strategy,
+                     const Options& options, const Where&... where) {
+  static_assert(!std::is_arithmetic_v<Values>, "tally: a segmented reduction takes a View or tally::gathered");
+  if constexpr (RowTypes<Op, Strategy, Values, Out>::valid) {
+    auto arguments = row_arguments<Exec>(rows, out);
+    arguments.indices = {index_array<Exec>(offsets), 0};
+    ((arguments.where = positions_of<Exec>(where)), ...);
+    return segment_arrays<Op, (sizeof...(Where) > 0)>(exec, arguments, strategy, options);
+  }
+  return {};
 }
 
 }  // namespace detail
 
-/// Combines rows offsets(s) up to offsets(s + 1) into what out(s, :) holds, by Sum, Min or Max. `rows` is a View of
-/// rank 1 or 2, or tally::gathered. The strategy is Auto, Exact or Serial.
+/// Combines rows offsets(s) up to offsets(s + 1) into what out(s, :) holds, by Sum, Min, Max or Product; Mean
+/// overwrites. `rows` is a View or tally::gathered. The strategy is Auto, Exact or Serial.
 ///
 /// Offsets must ascend and lie within the rows. A host throws where they do not. A GPU, which would have to wait to
 /// find out, then gives unspecified results, but touches nothing outside the Views.
 template <class Op = Sum, class Exec, class Offsets, class Values, class Out, class Strategy = Auto>
 Report segment_reduce(const Exec& exec, const Offsets& offsets, const Values& rows, const Out& out,
                       Strategy strategy = {}, const Options& options = {}) {
-  using T = typename Out::value_type;
-  detail::require_summable<Op, T>();
-  const detail::Array<T> target = detail::writable<Exec>(out);
-  const detail::Rows<T> input = detail::rows_of<Exec, T>(rows);
-  return detail::call_segments(exec, Strategy::name, options, {detail::index_array<Exec>(offsets), 0}, input, target,
-                               [&](const detail::Context<Exec>& context, const detail::Runs& runs) {
-                                 run_segments<Op>(strategy, context, runs, input, target);
-                               });
+  return detail::segment_views<Op>(exec, offsets, rows, out, strategy, options);
+}
+
+/// As segment_reduce<Min> or <Max>, and overwrites `where` with the first row that holds each result, or -1.
+template <class Op, class Exec, class Offsets, class Values, class Out, class Where, class Strategy = Auto>
+Report segment_arg(const Exec& exec, const Offsets& offsets, const Values& rows, const Out& out, const Where& where,
+                   Strategy strategy = {}, const Options& options = {}) {
+  static_assert(detail::is_extreme<Op>, "tally: only Min and Max have a position");
+  return detail::segment_views<Op>(exec, offsets, rows, out, strategy, options, where);
 }
 
 }  // namespace tally

@@ -1,5 +1,5 @@
-// How a segmented reduction adds up a run: plainly, or exactly. A total holds N neighbouring columns, as
-// `planes` words for each, and has identity(), add(terms), merge(other) and fold_into(held).
+// How a segmented reduction adds up a run: plainly, or exactly. A total holds N
+// neighbouring columns, as `planes` words for each, and has identity(), add(terms), merge(other) and fold_into(held).
 #pragma once
 
 #include "tally/backend/vector_ops.hpp"
@@ -30,18 +30,26 @@ struct PlainTotal {
   KOKKOS_FORCEINLINE_FUNCTION void merge(const Other& other) {
     add(other.plane[0]);
   }
-  KOKKOS_FORCEINLINE_FUNCTION bool fold_into(T (&held)[N]) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool fold_into(T (&held)[N], Storage) const {
     TALLY_SIMD
     for (int j = 0; j < N; ++j) held[j] = static_cast<T>(Op::template combine<Word>(held[j], plane[0][j]));
     return true;
   }
 };
 
+/// What the kernels must know about a kind of total.
+struct TotalsTraits {
+  static constexpr bool exact = false, finds_holders = false;
+  static constexpr bool atomic = false;      ///< whether several teams can add their totals to one row
+  static constexpr bool sees_rows = false;   ///< whether add() also takes the number of the row
+  static constexpr bool overwrites = false;  ///< whether fold_into() ignores what is held
+};
+
 template <class Operation, class T>
-struct PlainTotals {
+struct PlainTotals : TotalsTraits {
   using Op = Operation;
   using Value = T;
-  static constexpr bool exact = false;
+  static constexpr bool atomic = true;
   template <int N>
   using Total = PlainTotal<Op, T, N, T>;
   /// For a run of any length, taken term by term.
@@ -50,7 +58,7 @@ struct PlainTotals {
 };
 
 template <class T>
-struct ExactTotals {
+struct ExactTotals : TotalsTraits {
   using Op = Sum;
   using Value = T;
   static constexpr bool exact = true;
@@ -58,6 +66,13 @@ struct ExactTotals {
   using Total = CertifiedTotal<T, N>;
   template <int N>
   using LongTotal = Total<N>;
+};
+
+/// Where the positions of extremes go. It starts at -1, which is the largest when read as unsigned.
+struct Holders {
+  Array<std::int64_t> where = {};
+  Size elements_per_update = 1;  ///< where an update's elements have been numbered as updates of their own
+  bool wanted = false;
 };
 
 /// Integer sums, minima and maxima never round, so for them any order is exact.
@@ -111,12 +126,17 @@ KOKKOS_FUNCTION Accumulator<T> accumulate_column(const Runs& runs, const Rows<T>
 
 /// The slow path of an exact sum, for `count` columns of a bin whose rounding could not be certified.
 template <class T>
-TALLY_COLD KOKKOS_FUNCTION void sum_again(const Runs runs, const Rows<T> rows, const Array<T> out, Position bin,
-                                          int first, int step, int count) {
+TALLY_COLD KOKKOS_FUNCTION void sum_again(const Runs runs, const Rows<T> rows, const AnyArray<T> out, Rounding rounding,
+                                          Position bin, int first, int step, int count) {
   const Interval run = runs.run_of(bin);
   for (int column = first; column < first + count * step; column += step) {
-    out(bin, column) = (accumulate_column(runs, rows, run, 1, column) += out(bin, column)).value();
+    out.store(bin, column, (accumulate_column(runs, rows, run, 1, column) += out(bin, column)).value(rounding));
   }
+}
+
+template <class T>
+KOKKOS_FUNCTION Rounding rounding_for(const AnyArray<T>& out) {
+  return out.converts() ? Rounding::to_odd : Rounding::to_nearest;
 }
 
 }  // namespace tally::detail

@@ -139,7 +139,7 @@ Catalog sum_catalog() {
                          .safe = !row.is(SumTraits::unsafe),
                          .plan = row.is(SumTraits::plan),
                          .reproducible = row.is(SumTraits::reproducible),
-                         .missing = row.prepare ? "" : "this build has no Kokkos Kernels"});
+                         .missing = row.prepare || kind == Kind::gather ? "" : "this build has no Kokkos Kernels"});
     }
   }
   return catalog;

@@ -111,9 +111,11 @@ class ColoredPlan final : public PlanBase<T, Exec> {
   ColoredPlan(Context<Exec> context, const AnyIndices& indices, int per_element)
       : colouring_(colour_elements(context, indices, per_element)), per_element_(per_element) {}
 
-  void apply(const Exec& exec, const Rows<T>& rows, const Array<T>& out) const override {
+  void apply(Context<Exec> context, const Rows<T>& rows, const AnyArray<T>& out) const override {
+    const Exec& exec = context.exec;
     const ColourKernel<Op, T> kernel{colouring_.bins.as<Position>(), colouring_.elements.as<Position>(), per_element_,
-                                     rows.values, out};
+                                     widened(context, rows.values), out.plain()};
+    if (context.measuring()) return;
     for (std::size_t colour = 0; colour + 1 < colouring_.starts.size(); ++colour) {
       Kokkos::parallel_for("tally::plan::colored",
                            Range<Exec>(exec, colouring_.starts[colour], colouring_.starts[colour + 1]), kernel);

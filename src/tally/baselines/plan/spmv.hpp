@@ -68,9 +68,11 @@ class SpmvPlan final : public PlanBase<T, Exec> {
                typename Matrix::index_type(reinterpret_cast<int*>(runs.order), entries));
   }
 
-  void apply(const Exec& exec, const Rows<T>& rows, const Array<T>& out) const override {
-    const Array<const T>& values = rows.values;
-    if (values.rows == 0) return;
+  void apply(Context<Exec> context, const Rows<T>& rows, const AnyArray<T>& any_out) const override {
+    const Exec& exec = context.exec;
+    const Array<const T> values = widened(context, rows.values);
+    const Array<T> out = any_out.plain();
+    if (values.rows == 0 || context.measuring()) return;
     for (int c = 0; c < out.columns; ++c) {
       const Column<const Word> x(reinterpret_cast<const Word*>(&values(0, c)),
                                  Kokkos::LayoutStride(values.rows, values.row_stride));

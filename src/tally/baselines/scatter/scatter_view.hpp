@@ -11,9 +11,11 @@
 namespace tally::detail {
 
 template <ReductionOp Op>
-using ScatterViewOp = std::conditional_t<
-    is_sum<Op>, Kokkos::Experimental::ScatterSum,
-    std::conditional_t<std::is_same_v<Op, Min>, Kokkos::Experimental::ScatterMin, Kokkos::Experimental::ScatterMax>>;
+using ScatterViewOp =
+    std::conditional_t<is_sum<Op>, Kokkos::Experimental::ScatterSum,
+                       std::conditional_t<is_product<Op>, Kokkos::Experimental::ScatterProd,
+                                          std::conditional_t<std::is_same_v<Op, Min>, Kokkos::Experimental::ScatterMin,
+                                                             Kokkos::Experimental::ScatterMax>>>;
 
 template <class Scatter, class T>
 struct ScatterViewUpdates {

@@ -87,11 +87,11 @@ struct GridKernel {
         for (int d = 0; d < depth; ++d) {
           for (Value& value : batch[d]) value = Op::template identity<Value>();
           if (i + d * stride >= end) continue;
-          const Value* address = terms.data + at(i) + d * (stride * summed.inner.step);
+          const Size point = at(i) + d * (stride * summed.inner.step);
           if constexpr (Width > 1) {
-            backend::load_wide(batch[d], address);
+            backend::load_wide(batch[d], terms.data + point);
           } else {
-            batch[d][0] = *address;
+            batch[d][0] = terms(point)[0];
           }
         }
         TALLY_UNROLL
@@ -198,7 +198,7 @@ bool allows_wide_loads(const Grid& grid, const ArrayTerms<T>& terms) {
 template <ReductionOp Op, class Exec, class Terms, class T>
 void accumulate_in_teams(const Context<Exec>& context, const Grid& grid, const Terms& terms, Array<T> out) {
   const auto launch = [&]<int Width>(std::integral_constant<int, Width>) {
-    if constexpr (Terms::stored) {
+    if constexpr (Terms::plain) {
       if (try_short_rows<Op, Width>(context, grid, terms.data, out)) return;
     }
     if (grid.last().out_step == 0) {
@@ -207,7 +207,7 @@ void accumulate_in_teams(const Context<Exec>& context, const Grid& grid, const T
       launch_grid<Op, false, Width>("tally::grid::auto::columns", context, grid, terms, out);
     }
   };
-  if constexpr (Terms::stored) {
+  if constexpr (Terms::plain) {
     if (allows_wide_loads(grid, terms)) return launch(std::integral_constant<int, backend::wide_bytes / sizeof(T)>{});
   }
   launch(std::integral_constant<int, 1>{});

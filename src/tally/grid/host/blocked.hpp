@@ -68,7 +68,7 @@ struct GridBox {
   template <class Step>
   void add_rows(const Point start, Size offset, int count, Step step) const {
     const Terms local = terms;
-    if constexpr (Terms::stored && !std::is_same_v<Step, Size>) {
+    if constexpr (Terms::plain && !std::is_same_v<Step, Size>) {
       if (summed.outer_size == 1 && inner.size() == kept.inner.step) {
         if (inner.size() == 2) return add_short_rows<2>(local.data + start + inner.begin, offset, count);
         if (inner.size() == 3) return add_short_rows<3>(local.data + start + inner.begin, offset, count);

@@ -11,12 +11,12 @@
 
 namespace tally::detail {
 
-template <class T>
+template <class V, class T>
 struct ExactStreamKernel {
   static constexpr int words = Accumulator<T>::word_count;
   static constexpr int copies = 32;  // of each word, so that the lanes of a warp do not contend for it
   static constexpr std::size_t scratch = sizeof(std::int64_t) * words * copies;
-  Array<const T> values;
+  Array<const V> values;
   std::int64_t* of_team;
 
   template <TeamHandle Team>
@@ -34,7 +34,7 @@ struct ExactStreamKernel {
     team.barrier();
 
     Expansion sum;
-    stream(team, values, [&](const auto& batch) {
+    stream_as<T>(team, values, [&](const auto& batch) {
       if (sum.try_add_all(batch)) return;
       TALLY_UNROLL
       for (const T term : batch) spill(team, term);
@@ -63,6 +63,7 @@ struct ExactMergeKernel {
   int teams;
   T* result;
   Accumulator<T>* unrounded;
+  Rounding rounding;
 
   template <TeamHandle Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
@@ -89,14 +90,14 @@ struct ExactMergeKernel {
     if (unrounded) {
       *unrounded = sum;
     } else {
-      *result = sum.value();
+      *result = sum.value(rounding);
     }
   }
 };
 
-template <class Exec, class T>
-void reduce_exactly_in_teams(Context<Exec> context, Array<const T> values, T* result, Accumulator<T>* unrounded) {
-  using Kernel = ExactStreamKernel<T>;
+template <class T, class Exec, class Values>
+void reduce_exactly_in_teams(Context<Exec> context, const Values& values, T* result, Accumulator<T>* unrounded) {
+  using Kernel = ExactStreamKernel<T, T>;
   constexpr int max_threads = 512, per_multiprocessor = 2;  // leaves 64 registers for each thread
   constexpr Size max_terms = Accumulator<T>::capacity / 4;  // of a team, with room for what else it spills
   const backend::Limits limits = backend::limits(context.exec);
@@ -106,11 +107,14 @@ void reduce_exactly_in_teams(Context<Exec> context, Array<const T> values, T* re
       static_cast<int>(divide_up(values.rows, max_terms)));
   auto* of_team = context.template take<std::int64_t>(teams * Kernel::words);
   if (context.measuring()) return;
-  backend::launch<max_threads, per_multiprocessor>("tally::reduce::exact", context.exec,
-                                                   {teams, team_size, Kernel::scratch}, Kernel{values, of_team});
+  visit_stored(values, [&]<class V>(const Array<const V>& stored) {
+    backend::launch<max_threads, per_multiprocessor>("tally::reduce::exact", context.exec,
+                                                     {teams, team_size, Kernel::scratch},
+                                                     ExactStreamKernel<V, T>{stored, of_team});
+  });
   backend::launch<max_threads>("tally::reduce::exact::merge", context.exec,
                                {1, team_size, ExactMergeKernel<T>::scratch},
-                               ExactMergeKernel<T>{of_team, teams, result, unrounded});
+                               ExactMergeKernel<T>{of_team, teams, result, unrounded, context.rounding});
 }
 
 }  // namespace tally::detail

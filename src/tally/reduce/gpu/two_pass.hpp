@@ -13,16 +13,16 @@
 
 namespace tally::detail {
 
-template <ReductionOp Op, class In, class Out>
+template <ReductionOp Op, class In, class T, class Out>
 struct StreamKernel {
   Array<const In> values;
   Out* of_team;
 
   template <TeamHandle Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    using Total = Wide<Op, In>;
+    using Total = Wide<Op, T>;
     auto total = Op::template identity<Total>();
-    stream(team, values, [&](auto& batch) { update<Op, Total>(total, fold_batch<Op>(batch)); });
+    stream_as<T>(team, values, [&](auto& batch) { update<Op, Total>(total, fold_batch<Op>(batch)); });
     team_reduce(team, total, [](Total& a, Total b) { update<Op>(a, b); });
     if (team.rank() == 0) of_team[team.league_rank()] = static_cast<Out>(total);
   }
@@ -40,8 +40,8 @@ int streaming_teams(const Context<Exec>& context, const backend::Limits& limits,
   return static_cast<int>(std::max<Size>(std::min<Size>(teams, context.available() / partial_bytes), 1));
 }
 
-template <ReductionOp Op, class Exec, class T>
-void reduce_in_teams(Context<Exec> context, Array<const T> values, T* result) {
+template <ReductionOp Op, class Exec, class V, class T>
+void reduce_in_teams(Context<Exec> context, Array<const V> values, T* result) {
   using Total = Wide<Op, T>;
   constexpr int per_multiprocessor = 2;  // full teams that fill one
   const backend::Limits limits = backend::limits(context.exec);
@@ -50,7 +50,7 @@ void reduce_in_teams(Context<Exec> context, Array<const T> values, T* result) {
   const auto launch = [&]<class In, class Out>(const char* label, int count, Array<const In> in, Out* out) {
     backend::launch<backend::largest_team, per_multiprocessor>(
         label, context.exec, {count, team_size, team_size / limits.warp_size * sizeof(Total)},
-        StreamKernel<Op, In, Out>{in, out});
+        StreamKernel<Op, In, std::conditional_t<std::is_same_v<In, V>, T, In>, Out>{in, out});
   };
   Total* partials = teams > 1 ? context.template take<Total>(teams) : nullptr;
   if (context.measuring()) return;

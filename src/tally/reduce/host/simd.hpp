@@ -6,6 +6,7 @@
 #include <numeric>
 #include <vector>
 
+#include "tally/core/any_array.hpp"
 #include "tally/core/host.hpp"
 #include "tally/exact/digits.hpp"
 #include "tally/primitives/thread_reduce.hpp"
@@ -13,16 +14,23 @@
 
 namespace tally::detail {
 
-template <ReductionOp Op, class Exec, class T>
-void reduce_on_host(const Context<Exec>& context, Array<const T> values, T* result) {
+template <ReductionOp Op, class T>
+[[gnu::noinline]] Wide<Op, T> fold_rows(const Array<const T>& values, Interval rows) {
+  return with_stride(values.row_stride, [&](auto stride) {
+    return fold<Op, T>(rows.begin, rows.end, [data = values.data, stride](Size i) { return data[i * stride]; });
+  });
+}
+
+template <ReductionOp Op, class Exec, class Values, class T>
+void reduce_on_host(const Context<Exec>& context, const Values& values, T* result) {
   if (context.measuring()) return;
   const int threads = threads_for(context.exec, values.rows);
   std::vector<Wide<Op, T>> partials(threads);
   run_tasks("tally::reduce::auto", context.exec, threads, [&](int thread) {
-    const Interval mine = share(values.rows, thread, threads, 64);
-    partials[thread] = with_stride(values.row_stride, [&](auto stride) {
-      return fold<Op, T>(mine.begin, mine.end, [data = values.data, stride](Size i) { return data[i * stride]; });
-    });
+    auto total = Op::template identity<Wide<Op, T>>();
+    for_lines(values, share(values.rows, thread, threads, 64),
+              [&](const Array<const T>& line, Interval rows) { update<Op>(total, fold_rows<Op>(line, rows)); });
+    partials[thread] = total;
   });
   for (int thread = 1; thread < threads; ++thread) update<Op>(partials[0], partials[thread]);
   *result = static_cast<T>(partials[0]);
@@ -32,7 +40,7 @@ void reduce_on_host(const Context<Exec>& context, Array<const T> values, T* resu
 inline constexpr int exact_block = 512;
 
 template <class T>
-Accumulator<T> sum_exactly(const Array<const T>& values, Interval items) {
+[[gnu::noinline]] Accumulator<T> sum_exactly(const Array<const T>& values, Interval items) {
   constexpr int block = exact_block;
   Accumulator<T> sum;
   Size first = items.begin;
@@ -49,12 +57,13 @@ Accumulator<T> sum_exactly(const Array<const T>& values, Interval items) {
   return sum;
 }
 
-template <class Exec, class T>
-Accumulator<T> reduce_exactly_on_host(const Exec& exec, Array<const T> values) {
+template <class T, class Exec, class Values>
+Accumulator<T> reduce_exactly_on_host(const Exec& exec, const Values& values) {
   const int threads = threads_for(exec, values.rows);
   std::vector<Accumulator<T>> partials(threads);
   run_tasks("tally::reduce::exact", exec, threads, [&](int thread) {
-    partials[thread] = sum_exactly(values, share(values.rows, thread, threads, exact_block));
+    for_lines(values, share(values.rows, thread, threads, exact_block),
+              [&](const Array<const T>& line, Interval rows) { partials[thread] += sum_exactly(line, rows); });
   });
   Accumulator<T> sum;
   for (const Accumulator<T>& partial : partials) sum += partial;

@@ -18,10 +18,10 @@ class RowAdder {
     RowAdder adder(source, out, bins);
     for (Size next = updates.begin; next < updates.end;) {
       const int count = adder.pick(next, updates.end);
-      if (source.rows.values.column_stride == 1 && out.column_stride == 1) {
-        adder.add_by_rows(count);
+      if (source.rows.values.converts()) {
+        adder.add_widened(count);
       } else {
-        adder.add_by_columns(count);
+        adder.add_picked(source.rows.values.plain(), out, adder.from_, {0, count}, adder.reads_apart());
       }
       if constexpr (drifts) adder.check_drift(count);
     }
@@ -54,11 +54,20 @@ class RowAdder {
     int count = 0;
     while (count < batch / 2 && next < end) {
       const Size stop = std::min(end, next + batch - count);
-      for (Size i = next; i < stop; ++i) {
-        const Size bin = indices.unchecked(i);
-        to_[count] = static_cast<Position>(bin);
-        from_[count] = static_cast<Position>(i);
-        count += static_cast<std::uint64_t>(bin) - bins.begin < static_cast<std::uint64_t>(bins.size()) ? 1 : 0;
+      const auto pick_from = [&](const auto& index_at) {
+        for (Size i = next; i < stop; ++i) {
+          const Size bin = index_at(i);
+          to_[count] = static_cast<Position>(bin);
+          from_[count] = static_cast<Position>(i);
+          count += static_cast<std::uint64_t>(bin) - bins.begin < static_cast<std::uint64_t>(bins.size()) ? 1 : 0;
+        }
+      };
+      if (indices.wide) {
+        pick_from(indices.as<std::int64_t>());
+      } else if (indices.is_signed) {
+        pick_from(indices.as<std::int32_t>());
+      } else {
+        pick_from(indices.as<std::uint32_t>());
       }
       next = stop;
     }
@@ -73,21 +82,53 @@ class RowAdder {
     return kept;
   }
 
-  void add_by_rows(int count) const {
-    const Array<const T> values = source_.rows.values;
-    const Array<T> out = out_;
-    const bool weighted = source_.rows.weighted;
-    const bool far_out = bins_.size() * out.columns * sizeof(T) > cached_bytes;
-    const bool far_in = source_.rows.gathers || bins_.size() < out.rows || values.row_stride != values.columns;
-    const int ahead = std::clamp<int>(lookahead_bytes / (out.columns * sizeof(T)), 2, most_lookahead);
-    for (int k = far_in || far_out ? -ahead : 0; k < count; ++k) {
-      if (k + ahead < count) {
-        if (far_out) backend::prefetch_row(out.data + to_[k + ahead] * out.row_stride, out.columns);
-        if (far_in) backend::prefetch_row(values.data + from_[k + ahead] * values.row_stride, out.columns);
+  [[nodiscard]] bool reads_apart() const {
+    const AnyArray<const T>& values = source_.rows.values;
+    return source_.rows.gathers || bins_.size() < out_.rows || values.row_stride != values.columns;
+  }
+
+  /// Rows of a narrower type go through a buffer that stays in the first-level cache.
+  [[gnu::noinline]] void add_widened(int count) const {
+    constexpr int buffered = 4096, lookahead = 8;
+    T buffer[buffered];
+    Position places[batch];
+    const bool apart = reads_apart();
+    for (int column = 0; column < out_.columns; column += buffered) {
+      const Interval columns{column, std::min(column + buffered, out_.columns)};
+      const AnyArray<const T> values = slab_of(source_.rows.values, columns);
+      for (int first = 0, rows = buffered / values.columns; first < count; first += rows) {
+        const int end = std::min(first + rows, count);
+        for (int k = first; k < end; ++k) {
+          if (apart && k + lookahead < count) prefetch_row(values, from_[k + lookahead]);
+          places[k] = k - first;
+          load_line(values, from_[k] * values.row_stride, values.column_stride, values.columns,
+                    buffer + places[k] * values.columns);
+        }
+        add_picked(packed<const T>(buffer, rows, values.columns), slab_of(out_, columns), places, {first, end}, false);
       }
-      if (k < 0) continue;
+    }
+  }
+
+  /// Adds some updates of the batch, which read these `rows` of `values`.
+  [[gnu::noinline]] void add_picked(const Array<const T> values, const Array<T> out, const Position* rows,
+                                    const Interval picked, const bool far_in) const {
+    const bool weighted = source_.rows.weighted;
+    if (values.column_stride != 1 || out.column_stride != 1) {
+      for (int c = 0; c < out.columns; ++c) {
+        for (Size k = picked.begin; k < picked.end; ++k) update<Op>(out(to_[k], c), term(k, values(rows[k], c)));
+      }
+      return;
+    }
+    const bool far_out = bins_.size() * out.columns * sizeof(T) > cached_bytes;
+    const int ahead = std::clamp<int>(lookahead_bytes / (out.columns * sizeof(T)), 2, most_lookahead);
+    for (Size k = picked.begin - (far_in || far_out ? ahead : 0); k < picked.end; ++k) {
+      if (k + ahead < picked.end) {
+        if (far_out) backend::prefetch_row(out.data + to_[k + ahead] * out.row_stride, out.columns);
+        if (far_in) backend::prefetch_row(values.data + rows[k + ahead] * values.row_stride, out.columns);
+      }
+      if (k < picked.begin) continue;
       T* const to = out.data + to_[k] * out.row_stride;
-      const T* const from = values.data + from_[k] * values.row_stride;
+      const T* const from = values.data + rows[k] * values.row_stride;
       for_blocks<T>(out.columns, true, [&]<int N>(int column) {
         T held[N], terms[N];
         std::memcpy(held, to + column, sizeof held);
@@ -103,22 +144,13 @@ class RowAdder {
     }
   }
 
-  void add_by_columns(int count) const {
-    for (int c = 0; c < out_.columns; ++c) {
-      for (int k = 0; k < count; ++k) update<Op>(out_(to_[k], c), term(k, c));
-    }
-  }
-
-  [[nodiscard]] T term(int k, int column) const {
-    const T value = source_.rows.values(from_[k], column);
-    return source_.rows.weighted ? scaled<Op>(weights_[k], value) : value;
-  }
+  [[nodiscard]] T term(Size k, T value) const { return source_.rows.weighted ? scaled<Op>(weights_[k], value) : value; }
 
   void check_drift(int count) {
     if (count == 0) return;
     random_ = random_ * 1664525U + 1013904223U;
     const int k = static_cast<int>((random_ >> 16) % count);
-    for (int c = 0; c < out_.columns; ++c) heavy_.check(out_(to_[k], c), term(k, c));
+    for (int c = 0; c < out_.columns; ++c) heavy_.check(out_(to_[k], c), term(k, source_.rows.values(from_[k], c)));
   }
 };
 

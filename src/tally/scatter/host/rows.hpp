@@ -1,7 +1,7 @@
 // Three ways to give each host thread a part of a scatter of rows, so that no two write one place:
 //
 // - private_bins: a share of the updates, and a copy of the output to add them to. It wins where the output is small.
-// - column_blocks: a block of the columns. It wins for wide rows, whatever the indices, with no extra memory.
+// - column_blocks: a block of the columns. It wins for column-major rows, whatever the indices, with no extra memory.
 // - owner: a range of the bins, with about a fair share of the updates. Every thread reads all the indices, which is
 //   cheap beside the rows, and picks its own. No extra memory.
 #pragma once

@@ -13,11 +13,11 @@ struct JoinRuns {
 
   Runs given_runs;
   Rows<T> rows;
-  Array<T> out;
+  RowOutput<T, 1, true> output;
   Carries<typename Total::Word> carries;
   int stretches, lanes;
 
-  [[nodiscard]] KOKKOS_FUNCTION int slabs() const { return (out.columns + lanes - 1) / lanes; }
+  [[nodiscard]] KOKKOS_FUNCTION int slabs() const { return (output.any.columns + lanes - 1) / lanes; }
   static std::size_t scratch_bytes(int team_size) { return team_size * sizeof(Slot) + sizeof(Position); }
 
   template <class Team>
@@ -27,7 +27,7 @@ struct JoinRuns {
     const Position bin = carries.last_bins[stretch];
     if (bin >= given_runs.bins) return;
     const int last = last_stretch(team, stretch), followers = last - stretch;
-    const bool active = group < groups && column < out.columns;
+    const bool active = group < groups && column < output.any.columns;
 
     Slot* const slots = team.template scratch<Slot>();
     auto* const doubts = reinterpret_cast<Position*>(slots + team.size());
@@ -47,9 +47,7 @@ struct JoinRuns {
       for (int other = 1; other < groups && other < followers; ++other) {
         total.merge(slots[team.rank() + other * lanes].total);
       }
-      T held[1] = {out(bin, column)};
-      doubt = !total.fold_into(held);
-      if (!doubt) out(bin, column) = held[0];
+      doubt = !output.template add<Totals>(bin, total, {column, 1, 1}, false);
     }
     if constexpr (Totals::exact) {
       if (doubt) team.add(doubts, Position{1});
@@ -96,7 +94,8 @@ struct JoinRuns {
       team.barrier();
       for (int other = 1; doubt && other < groups; ++other) word += slots[other * self.lanes + lane].word;
     }
-    if (doubt) self.out(bin, column) = (sum += self.out(bin, column)).value();
+    const AnyArray<T>& out = self.output.any;
+    if (doubt) out.store(bin, column, (sum += out(bin, column)).value(rounding_for(out)));
   }
 };
 

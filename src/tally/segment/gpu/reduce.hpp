@@ -18,12 +18,12 @@ inline constexpr int most_narrow_lanes = 8;
 inline constexpr int cached_output_mib = 20;
 /// Narrow rows go to an output of up to this many times that size in as many passes, each for one range of bins.
 inline constexpr int most_windows = 4;
-inline constexpr int stream_rows = 1;
+/// A tile this long holds several updates of each bin, where there are no more bins than this.
 inline constexpr int few_bins_tile = 4096;
 
 template <class Totals>
-int row_teams_at_once(const backend::Limits& limits) {
-  return limits.processors * row_teams_per_processor<Totals>;
+int row_teams_at_once(const backend::Limits& limits, bool halves = false) {
+  return limits.processors * row_teams_per_processor<Totals>(halves);
 }
 
 template <class Totals>
@@ -46,33 +46,36 @@ std::size_t gpu_carry_bytes(const backend::Limits& limits, Size positions, int w
 /// With `fixed_order`, the runs must be disjoint, and the stretches are joined through `memory`.
 template <class Totals, class Exec, class T>
 [[gnu::noinline]] void reduce_runs_on_gpu(const Exec& exec, int team_size, const Runs& runs, const Rows<T>& rows,
-                                          const Array<T>& out, bool fixed_order, std::span<std::byte> memory) {
+                                          const AnyArray<T>& out, const Array<std::int64_t>& where, bool fixed_order,
+                                          std::span<std::byte> memory) {
   using Word = typename Totals::template Total<1>::Word;
   const backend::Limits limits = backend::limits(exec);
-  Tiling tiling(rows.values, team_size);
-  tiling.read_once = !rows.gathers && !rows.arranged && stream_rows;
+  Tiling tiling(rows.values, out, team_size);
+  tiling.read_once = !rows.gathers && !rows.arranged;
   const bool narrow = tiling.slabs == 1 && tiling.lanes <= most_narrow_lanes;
-  const auto with_pack = [&](const auto& launch) {
-    const bool vector = tiling.vector && has_wide_rows(out);
-    tiling.pack == 1 ? launch(RowOutput<T, 1>{out, vector}) : launch(RowOutput<T, wide_pack<T>>{out, vector});
-  };
-  if (narrow && runs.longest > 0 && runs.longest <= longest_short_run &&
-      divide_up(runs.segments(), tiling.groups) * team_size <= backend::max_launch_threads) {
-    return with_pack([&]<int N>(const RowOutput<T, N>& output) {
-      backend::launch<row_threads, (N > 1 ? 1 : 2) * row_teams_per_processor<Totals>>(
-          "tally::segment::short_runs", exec, {static_cast<int>(divide_up(runs.segments(), tiling.groups)), team_size},
-          SumShortRuns<Totals, N>{runs, rows, output, tiling});
-    });
+  const bool vector = tiling.vector && has_packs(out);
+  if constexpr (!Totals::sees_rows) {
+    const Size teams = divide_up(runs.segments(), tiling.groups);
+    if (narrow && runs.longest > 0 && runs.longest <= longest_short_run && !rows.values.converts() && !out.converts() &&
+        teams * team_size <= backend::max_launch_threads) {
+      const auto launch = [&]<int N>(const RowOutput<T, N>& output) {
+        backend::launch<row_threads, (N > 1 ? 1 : 2) * row_teams_per_processor<Totals>()>(
+            "tally::segment::short_runs", exec, {static_cast<int>(teams), team_size},
+            SumShortRuns<Totals, N>{runs, rows, output, tiling});
+      };
+      return tiling.pack == 1 ? launch(RowOutput<T, 1>{out, vector}) : launch(RowOutput<T, wide_pack<T>>{out, vector});
+    }
   }
 
-  const Size at_once = row_teams_at_once<Totals>(limits), bytes = runs.positions * out.columns * sizeof(T);
+  const Size at_once = row_teams_at_once<Totals>(limits, tiling.halves),
+             bytes = runs.positions * out.columns * rows.values.element_bytes();
   Size stretches = at_once * std::clamp<Size>(bytes / (at_once * least_team_kib << 10), 1, row_waves) / tiling.slabs;
   if (fixed_order) stretches = std::min<Size>(stretches, memory.size() / stretch_carry_bytes<Totals>(out.columns));
 
   const bool regroup = !runs.by_offsets && !runs.order;
   TileLayout layout;
   const auto scratch = [&] {
-    return tiling.pack == 1 ? WalkRuns<Totals, 1>::scratch_bytes(tiling, layout)
+    return tiling.pack == 1 ? WalkRuns<Totals, 1, true>::scratch_bytes(tiling, layout)
                             : WalkRuns<Totals, wide_pack<T>>::scratch_bytes(tiling, layout);
   };
   const int largest_tile = regroup && !narrow && out.rows < few_bins_tile ? few_bins_tile : most_tile;
@@ -93,16 +96,23 @@ template <class Totals, class Exec, class T>
     const Size needed = divide_up(out.bytes(), Size{cached_output_mib} << 20);
     windows = needed <= most_windows && out.rows <= runs.positions ? static_cast<int>(needed) : 1;
   }
-  with_pack([&]<int N>(const RowOutput<T, N>& output) {
-    backend::launch<row_threads, row_teams_per_processor<Totals>>(
+  const auto launch = [&]<int N, bool Converts>(const RowOutput<T, N, Converts>& output) {
+    backend::launch<row_threads, row_teams_per_processor<Totals>(Converts && N > 1)>(
         "tally::segment::walk", exec, {tiling.stretches * tiling.slabs * std::max(windows, 1), team_size, scratch()},
-        WalkRuns<Totals, N>{runs, rows, output, tiling, layout, carries, windows});
-  });
+        WalkRuns<Totals, N, Converts>{runs, rows, output, tiling, layout, carries, windows});
+  };
+  if (tiling.pack == 1) {
+    launch(RowOutput<T, 1, true>{out, vector, where});
+  } else if (!tiling.halves) {
+    launch(RowOutput<T, wide_pack<T>>{out, vector, where});
+  } else if constexpr (std::is_same_v<T, float>) {
+    launch(RowOutput<T, wide_pack<T>, true>{out, vector, where});
+  }
 
-  if constexpr (rounds<typename Totals::Op, T>) {
+  if constexpr (std::is_floating_point_v<T> || !Totals::atomic) {
     if (!carries.words) return;
     const JoinRuns<Totals> join{
-        runs, rows, out, carries, tiling.stretches, std::min({out.columns, most_lanes, team_size})};
+        runs, rows, {out, false, where}, carries, tiling.stretches, std::min({out.columns, most_lanes, team_size})};
     backend::launch<row_threads>("tally::segment::join", exec,
                                  {tiling.stretches * join.slabs(), team_size, join.scratch_bytes(team_size)}, join);
   }

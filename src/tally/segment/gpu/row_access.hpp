@@ -6,13 +6,51 @@
 
 namespace tally::detail {
 
+/// Four 16-bit floats. They stay packed until they are added, so that a thread can have more rows in flight.
+using Halves = std::uint64_t;
+
+KOKKOS_FORCEINLINE_FUNCTION void unpack(float (&terms)[4], Halves halves, Storage storage) {
+  with_narrower<float>(storage, [&](auto one) {
+    TALLY_UNROLL
+    for (int j = 0; j < 4; ++j) {
+      one.bits = static_cast<std::uint16_t>(halves >> 16 * j);
+      terms[j] = one;
+    }
+  });
+}
+
+KOKKOS_FORCEINLINE_FUNCTION Halves pack(const float (&terms)[4], Storage storage) {
+  Halves halves = 0;
+  with_narrower<float>(storage, [&](auto one) {
+    TALLY_UNROLL
+    for (int j = 0; j < 4; ++j) halves |= Halves{decltype(one)(terms[j]).bits} << 16 * j;
+  });
+  return halves;
+}
+
+template <int Batch>
+KOKKOS_FORCEINLINE_FUNCTION void load_halves(Halves (&packs)[Batch], const AnyArray<const float>& values,
+                                             const Position (&rows)[Batch], Columns columns, bool once, float nothing) {
+  const std::uint16_t* const base = values.as<std::uint16_t>().data + columns.first;
+  const Halves filler = pack({nothing, nothing, nothing, nothing}, values.storage);
+  const auto for_rows = [&](const auto& load) {
+    TALLY_UNROLL
+    for (int k = 0; k < Batch; ++k) {
+      packs[k] = rows[k] != no_position ? load(base + rows[k] * values.row_stride) : filler;
+    }
+  };
+  if (once) return for_rows([](const std::uint16_t* from) { return backend::load_word<true>(from); });
+  for_rows([](const std::uint16_t* from) { return backend::load_word<false>(from); });
+}
+
 /// Loads the thread's columns of several rows, all before any is used. A row of no_position gives `nothing`. With
-/// `once`, the rows are kept out of the caches as far as possible.
-template <class T, int Batch, int N>
-KOKKOS_FORCEINLINE_FUNCTION void load_rows(T (&terms)[Batch][N], const Array<const T>& values,
+/// `once`, the rows are kept out of the caches as far as possible. `Converts` allows for any narrower type in packs of
+/// one, and means halves in larger packs.
+template <bool Converts, class T, int Batch, int N>
+KOKKOS_FORCEINLINE_FUNCTION void load_rows(T (&terms)[Batch][N], const AnyArray<const T>& values,
                                            const Position (&rows)[Batch], Columns columns, bool vector, bool once,
                                            T nothing) {
-  const T* const base = values.data + columns.first * values.column_stride;
+  const T* const base = values.plain().data + columns.first * values.column_stride;
   const auto for_rows = [&](const auto& load) {
     TALLY_UNROLL
     for (int k = 0; k < Batch; ++k) {
@@ -22,7 +60,24 @@ KOKKOS_FORCEINLINE_FUNCTION void load_rows(T (&terms)[Batch][N], const Array<con
     }
   };
   if constexpr (N == 1) {
+    if constexpr (Converts) {
+      if (values.converts()) {
+        return with_narrower<T>(values.storage, [&](auto zero) {
+          decltype(zero) stored[Batch];
+          const auto array = values.template as<decltype(zero)>();
+          TALLY_UNROLL
+          for (int k = 0; k < Batch; ++k) stored[k] = rows[k] != no_position ? array(rows[k], columns.first) : zero;
+          TALLY_UNROLL
+          for (int k = 0; k < Batch; ++k) terms[k][0] = rows[k] != no_position ? static_cast<T>(stored[k]) : nothing;
+        });
+      }
+    }
     for_rows([](T(&term)[N], const T* from) { term[0] = *from; });
+  } else if constexpr (Converts) {
+    Halves packs[Batch];
+    load_halves(packs, values, rows, columns, once, nothing);
+    TALLY_UNROLL
+    for (int k = 0; k < Batch; ++k) unpack(terms[k], packs[k], values.storage);
   } else if (!vector) {
     for_rows([&](T(&term)[N], const T* from) {
       TALLY_UNROLL
@@ -46,57 +101,98 @@ KOKKOS_FORCEINLINE_FUNCTION void scale_rows(T (&terms)[Batch][N], const T (&weig
   }
 }
 
-template <class T, int N>
+template <class T, int N, bool Converts = false>
 struct RowOutput {
-  Array<T> out;
+  AnyArray<T> any;
   bool vector;  ///< whether a thread's columns are one aligned pack
+  Array<std::int64_t> where = {};
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool packs() const { return N > 1 && (Converts || vector); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Storage storage() const {
+    return Converts && std::is_same_v<T, float> ? any.storage : Storage::same;
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void load(T (&held)[N], Size row, Columns columns) const {
-    const T* const place = &out(row, columns.first);
-    if (N > 1 && vector) return backend::load_vector(held, place);
+    if constexpr (Converts && N == 4) {
+      if (any.converts())
+        return unpack(held, backend::load_word<false>(&any.template as<std::uint16_t>()(row, columns.first)),
+                      any.storage);
+    } else if (storage() != Storage::same) {
+      held[0] = any(row, columns.first);
+      return;
+    }
+    const T* const place = &any.plain()(row, columns.first);
+    if (packs()) return backend::load_vector(held, place);
     TALLY_UNROLL
-    for (int j = 0; j < N; ++j) held[j] = j < columns.count ? place[j * columns.step * out.column_stride] : T{};
+    for (int j = 0; j < N; ++j) held[j] = j < columns.count ? place[j * columns.step * any.column_stride] : T{};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(const T (&held)[N], Size row, Columns columns) const {
-    T* const place = &out(row, columns.first);
-    if (N > 1 && vector) return backend::store_vector(place, held);
+    if constexpr (Converts && N == 4) {
+      if (any.converts())
+        return backend::store_word(&any.template as<std::uint16_t>()(row, columns.first), pack(held, any.storage));
+    } else if (storage() != Storage::same) {
+      return any.store(row, columns.first, held[0]);
+    }
+    T* const place = &any.plain()(row, columns.first);
+    if (packs()) return backend::store_vector(place, held);
     TALLY_UNROLL
     for (int j = 0; j < N; ++j) {
-      if (j < columns.count) place[j * columns.step * out.column_stride] = held[j];
+      if (j < columns.count) place[j * columns.step * any.column_stride] = held[j];
     }
   }
 
   template <class Op>
   KOKKOS_FORCEINLINE_FUNCTION void update_shared(const T (&terms)[N], Size row, Columns columns) const {
+    const Array<T> out = any.plain();
     T* const place = &out(row, columns.first);
     if constexpr (is_sum<Op>) {
-      if (N > 1 && vector) return backend::add_vector(place, terms);
+      if (packs()) return backend::add_vector(place, terms);
     }
     // An extreme only ever moves one way, so a term that does not improve on a stale value needs no atomic.
     T held[N];
-    if constexpr (!is_sum<Op>) load(held, row, columns);
+    if constexpr (is_extreme<Op>) load(held, row, columns);
     TALLY_UNROLL
     for (int j = 0; j < N; ++j) {
-      if (j < columns.count && (is_sum<Op> || to_bits(Op::combine(held[j], terms[j])) != to_bits(held[j]))) {
+      if (j < columns.count && (!is_extreme<Op> || to_bits(Op::combine(held[j], terms[j])) != to_bits(held[j]))) {
         update_atomically<Op>(place + j * columns.step * out.column_stride, terms[j]);
       }
     }
   }
 
   /// Adds a total to its bin, unless that is dropped. Returns false, with nothing written, where an exact sum could
-  /// not be certified. A bin that other threads may write is `shared`.
+  /// not be certified. A bin that other threads may write is `shared`, which one of 16 bits never is.
   template <class Totals, class Total>
   KOKKOS_FORCEINLINE_FUNCTION bool add(Position bin, Total& total, Columns columns, bool shared) const {
-    if (bin >= static_cast<Position>(out.rows)) return true;
-    if constexpr (!Totals::exact) {
-      if (shared) return update_shared<typename Totals::Op>(total.plane[0], bin, columns), true;
+    if (bin >= static_cast<Position>(any.rows)) return true;
+    if constexpr (Totals::atomic) {
+      if (shared && storage() == Storage::same)
+        return update_shared<typename Totals::Op>(total.plane[0], bin, columns), true;
     }
     T held[N];
     load(held, bin, columns);
-    if (!total.fold_into(held)) return false;
+    if (!total.fold_into(held, storage())) return false;
     store(held, bin, columns);
+    if constexpr (Totals::finds_holders) {
+      TALLY_UNROLL
+      for (int j = 0; j < N; ++j) {
+        if (j < columns.count && total.plane[1][j] != no_position)
+          where(bin, columns.first + j * columns.step) = total.plane[1][j];
+      }
+    }
     return true;
+  }
+
+  /// A row that is read before it is written would otherwise hold the thread up for the latency of memory.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch(Position bin, Columns columns) const {
+    if (bin >= static_cast<Position>(any.rows)) return;
+    backend::prefetch_global(any.data +
+                             any.plain().offset(bin, columns.first) * (storage() == Storage::same ? sizeof(T) : 2));
+  }
+
+  /// The slow path of an exact sum, after add() has returned false.
+  KOKKOS_FORCEINLINE_FUNCTION void redo(const Runs& runs, const Rows<T>& rows, Position bin, Columns columns) const {
+    sum_again(runs, rows, any, rounding_for(any), bin, columns.first, columns.step, columns.count);
   }
 };
 

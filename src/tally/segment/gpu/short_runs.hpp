@@ -34,13 +34,13 @@ struct SumShortRuns {
       runs.load_updates(sources, positions);
       T terms[batch][N], weights[batch];
       rows.resolve(sources, weights, positions);
-      load_rows(terms, rows.values, sources, columns, tiling.vector, false, Totals::Op::template identity<T>());
+      load_rows<false>(terms, rows.values, sources, columns, tiling.vector, false, Totals::Op::template identity<T>());
       if (rows.weighted) scale_rows<typename Totals::Op>(terms, weights);
       TALLY_UNROLL
       for (int k = 0; k < batch; ++k) total.add(terms[k]);
     }
     if (output.template add<Totals>(bin, total, columns, false)) return;
-    if constexpr (Totals::exact) sum_again(runs, rows, output.out, bin, columns.first, columns.step, columns.count);
+    if constexpr (Totals::exact) output.redo(runs, rows, bin, columns);
   }
 };
 

@@ -7,14 +7,17 @@
 
 #include "tally/backend/launch.hpp"
 #include "tally/backend/vector_ops.hpp"
-#include "tally/core/array.hpp"
+#include "tally/core/any_array.hpp"
 
 namespace tally::detail {
 
 inline constexpr int row_threads = 256;
-/// Teams that share a multiprocessor. That leaves 64 registers to a thread, and 80 for the totals of an exact sum.
+/// Teams that share a multiprocessor. That leaves 64 registers to a thread, and more for totals of several planes and
+/// for halves: a load whose register is spilled is waited for at once.
 template <class Totals>
-inline constexpr int row_teams_per_processor = Totals::exact ? 3 : 4;
+constexpr int row_teams_per_processor(bool halves = false) {
+  return (Totals::atomic ? 4 : 3) - (halves ? 1 : 0);
+}
 /// Teams launched for each that runs at once, so that a slow stretch is made up for.
 inline constexpr int row_waves = 2;
 /// A slab of this many 16-byte packs is long enough for full memory speed.
@@ -27,7 +30,9 @@ inline constexpr int widest_narrow_row = 32;
 template <class T>
 inline constexpr int wide_pack = backend::wide_bytes / sizeof(T);
 /// The rows whose loads a thread keeps in flight.
-KOKKOS_INLINE_FUNCTION constexpr int rows_in_flight(int pack) { return pack == 1 ? 8 : 4; }
+KOKKOS_INLINE_FUNCTION constexpr int rows_in_flight(int pack, bool halves = false) {
+  return pack == 1 || halves ? 8 : 4;
+}
 
 /// A thread's columns are first, first + step, and so on. Past the end of a row, there are none.
 struct Columns {
@@ -38,15 +43,21 @@ struct Tiling {
   int team_size, width;
   int pack;     ///< the columns of a thread
   bool vector;  ///< whether they are neighbours, and come in one load; otherwise they are `lanes` apart
+  bool halves;  ///< whether that load is of four 16-bit floats
   bool read_once = false;
   int lanes, groups, slabs;
   int chunk = 0, stretches = 0;
   Size stretch = 0;
 
+  /// Rows of any other narrower type are read a column at a time.
   template <class T>
-  Tiling(const Array<T>& rows, int threads, int lane_limit = most_lanes)
-      : team_size(threads), width(rows.columns), vector(has_wide_rows(rows)) {
-    pack = vector || (width > widest_narrow_row && rows.column_stride == 1) ? wide_pack<T> : 1;
+  Tiling(const AnyArray<const T>& rows, const AnyArray<T>& out, int threads, int lane_limit = most_lanes)
+      : team_size(threads),
+        width(rows.columns),
+        halves(std::is_same_v<T, float> && rows.converts() && has_packs(rows) && has_packs(out)) {
+    const bool plain = !rows.converts() && !out.converts();
+    vector = halves || (plain && has_packs(rows));
+    pack = vector || (plain && width > widest_narrow_row && rows.column_stride == 1) ? wide_pack<T> : 1;
     const Size packs = divide_up(width, pack), limit = std::min(lane_limit, team_size);
     constexpr int packs_per_line = 8;
     lanes = static_cast<int>(divide_up(packs, divide_up(packs, limit)));
@@ -57,7 +68,7 @@ struct Tiling {
 
   /// Cuts the positions into at most `most_stretches` equal stretches of equal tiles.
   void cut(Size positions, Size most_stretches, int largest_tile) {
-    const int batch = rows_in_flight(pack), largest_chunk = std::max(1, largest_tile / groups / batch) * batch;
+    const int batch = rows_in_flight(pack, halves), largest_chunk = std::max(1, largest_tile / groups / batch) * batch;
     const Size of_group = divide_up(divide_up(positions, std::max<Size>(most_stretches, 1)), groups);
     const Size tiles = divide_up(of_group, largest_chunk);
     chunk = static_cast<int>(round_up(divide_up(of_group, tiles), batch));

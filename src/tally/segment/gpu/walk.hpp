@@ -32,7 +32,7 @@ struct Carries {
 /// The walk notes the runs of a chunk that need the slow path of an exact sum in one word.
 inline constexpr int most_exact_chunk = 64;
 
-template <class Totals, int N>
+template <class Totals, int N, bool Converts = false>
 struct WalkRuns {
   using T = typename Totals::Value;
   using Op = typename Totals::Op;
@@ -40,7 +40,7 @@ struct WalkRuns {
 
   Runs given_runs;
   Rows<T> rows;
-  RowOutput<T, N> output;
+  RowOutput<T, N, Converts> output;
   Tiling tiling;
   TileLayout layout;
   Carries<typename Total::Word> carries;
@@ -73,7 +73,7 @@ struct WalkRuns {
 
     TileStager<Team, T> stager(team, layout, runs, rows, first);
     bool grouped = false;
-    if constexpr (!Totals::exact) {
+    if constexpr (Totals::atomic) {
       if (layout.slot_bits > 0) {
         const Contention contention = stager.probe(first, Kokkos::min<Size>(end - first, tiling.tile()));
         const int window = team.league_rank() / tiling.slabs / tiling.stretches;
@@ -154,7 +154,8 @@ struct WalkRuns {
   }
 
  private:
-  static constexpr int batch = rows_in_flight(N);
+  static constexpr bool halves = Converts && N > 1;
+  static constexpr int batch = rows_in_flight(N, halves);
   /// In place of a bin: the run that began before the stretch.
   static constexpr Position inherited = no_position - 1;
 
@@ -167,15 +168,27 @@ struct WalkRuns {
     std::uint64_t doubts = 0;  // a bit for each head before which a run could not be certified
     for (int i = begin; i < end; i += batch) {
       Position sources[batch], heads[batch];
-      T terms[batch][N];
+      [[maybe_unused]] T terms[batch][N];
+      [[maybe_unused]] Halves packs[batch];
       backend::load_vector(sources, stager.rows() + i);
-      load_rows(terms, rows.values, sources, columns, tiling.vector, tiling.read_once, Op::template identity<T>());
-      if (rows.weighted) {
-        T weights[batch];
-        backend::load_vector(weights, stager.weights() + i);
-        scale_rows<Op>(terms, weights);
+      if constexpr (halves) {
+        load_halves(packs, rows.values, sources, columns, tiling.read_once, Op::template identity<T>());
+      } else {
+        load_rows<Converts>(terms, rows.values, sources, columns, tiling.vector, tiling.read_once,
+                            Op::template identity<T>());
+        if (rows.weighted) {
+          T weights[batch];
+          backend::load_vector(weights, stager.weights() + i);
+          scale_rows<Op>(terms, weights);
+        }
       }
       backend::load_vector(heads, stager.heads() + i);
+      if (N > 1 && !Totals::overwrites && (!Totals::atomic || output.storage() != Storage::same)) {
+        TALLY_UNROLL
+        for (int k = 0; k < batch; ++k) {
+          if (heads[k] != (k > 0 ? heads[k - 1] : previous)) output.prefetch(heads[k], columns);
+        }
+      }
       TALLY_UNROLL
       for (int k = 0; k < batch; ++k) {
         if (heads[k] != continues && heads[k] != previous) {
@@ -187,7 +200,14 @@ struct WalkRuns {
           previous = bin = heads[k];
           total = Total::identity();
         }
-        total.add(terms[k]);
+        if constexpr (halves) {
+          T row[1][N];
+          unpack(row[0], packs[k], rows.values.storage);
+          if (rows.weighted) scale_rows<Op>(row, {stager.weights()[i + k]});
+          add_row(total, row[0], sources[k]);
+        } else {
+          add_row(total, terms[k], sources[k]);
+        }
       }
     }
     if (bin == continues) lead = total;
@@ -198,9 +218,16 @@ struct WalkRuns {
     }
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION static void add_row(Total& total, const T (&terms)[N], [[maybe_unused]] Position row) {
+    if constexpr (Totals::sees_rows) {
+      total.add(terms, row);
+    } else {
+      total.add(terms);
+    }
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void redo([[maybe_unused]] Position bin, [[maybe_unused]] Columns columns) const {
-    if constexpr (Totals::exact)
-      sum_again(given_runs.resolved(), rows, output.out, bin, columns.first, columns.step, columns.count);
+    if constexpr (Totals::exact) output.redo(given_runs.resolved(), rows, bin, columns);
   }
 
   /// Extends the lead of each block's first chunk to the block's first head.

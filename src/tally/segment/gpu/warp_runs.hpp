@@ -10,10 +10,10 @@
 namespace tally::detail {
 
 /// Adds those of the `stretch` of updates whose bins lie in `window`. A row takes tiling.lanes lanes.
-template <class Totals, class Team, class T, int N>
+template <class Totals, class Team, class T, int N, bool Converts>
 KOKKOS_FORCEINLINE_FUNCTION void add_by_warps(const Team& team, const Tiling& tiling, const AnyIndices& indices,
-                                              const Rows<T>& rows, const RowOutput<T, N>& output, Interval stretch,
-                                              Interval window) {
+                                              const Rows<T>& rows, const RowOutput<T, N, Converts>& output,
+                                              Interval stretch, Interval window) {
   using Total = typename Totals::template Total<N>;
   using Mask = typename Team::Mask;
   constexpr int batch = rows_in_flight(N);
@@ -42,8 +42,8 @@ KOKKOS_FORCEINLINE_FUNCTION void add_by_warps(const Team& team, const Tiling& ti
     }
     T terms[batch][N], weights[batch];
     rows.resolve(sources, weights, sources);
-    load_rows(terms, rows.values, sources, columns, tiling.vector, tiling.read_once && lanes > 1,
-              Totals::Op::template identity<T>());
+    load_rows<Converts>(terms, rows.values, sources, columns, tiling.vector, tiling.read_once && lanes > 1,
+                        Totals::Op::template identity<T>());
     if (rows.weighted) scale_rows<typename Totals::Op>(terms, weights);
 
     Total total = Total::identity();

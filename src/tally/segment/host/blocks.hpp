@@ -2,11 +2,18 @@
 #pragma once
 
 #include "tally/backend/vector_ops.hpp"
-#include "tally/core/array.hpp"
+#include "tally/core/any_array.hpp"
 
 namespace tally::detail {
 
 using backend::cache_line_bytes;
+
+template <class T>
+[[gnu::always_inline]] inline void prefetch_row(const AnyArray<T>& array, Size row) {
+  const int bytes = array.element_bytes();
+  backend::prefetch_row(array.data + row * array.row_stride * bytes,
+                        array.column_stride == 1 ? array.columns * bytes : 1);
+}
 
 /// Calls body.operator()<N>(column) for blocks that cover the columns: cache lines, then 16 bytes, then single
 /// columns. Rows with gaps get single columns only.

@@ -34,13 +34,18 @@ class HostWalk {
   };
 
   /// `rows` and `out` are one slab.
-  HostWalk(const Runs& runs, const Rows<T>& rows, const Array<T>& out)
-      : runs_(runs), rows_(rows), out_(out), contiguous_(rows.values.column_stride == 1 && out.column_stride == 1) {}
+  HostWalk(const Runs& runs, const Rows<T>& rows, const AnyArray<T>& out)
+      : runs_(runs),
+        rows_(rows),
+        out_(out),
+        contiguous_((rows.values.column_stride == 1 || rows.values.converts()) &&
+                    (out.column_stride == 1 || out.converts())) {}
 
   [[gnu::noinline]] void walk(Interval stretch, const Carry& carry) const {
     const HostWalk self = *this;  // stores to the output cannot alias a local copy
     const Runs& runs = self.runs_;
     Word running[planes * host_slab_columns];
+    T widened[batch * host_slab_columns];
     Size segment = runs.by_offsets ? runs.segment_from(stretch.begin + 1) - 1 : 0;
     for (Size begin = stretch.begin, end = 0; begin < stretch.end; begin = end) {
       Position bin = 0;
@@ -61,9 +66,9 @@ class HostWalk {
       if (bin == runs.bins) continue;
       if (inherited || unfinished) {
         carry.bins[inherited ? 0 : 1] = bin;
-        self.sum_run({begin, end}, no_position, carry.row(inherited ? 0 : 1, out_.columns));
+        self.sum_run({begin, end}, no_position, carry.row(inherited ? 0 : 1, out_.columns), widened);
       } else {
-        self.sum_run({begin, end}, bin, {running, out_.columns});
+        self.sum_run({begin, end}, bin, {running, out_.columns}, widened);
       }
     }
   }
@@ -77,10 +82,14 @@ class HostWalk {
   }
 
   [[gnu::noinline]] void finish(Position bin, TotalRow<Word> totals) const {
+    T widened[host_slab_columns];
+    const Array<T> target = out_.converts() ? Array<T>{widened, out_.rows, 0, out_.columns} : out_.plain();
+    if (out_.converts()) load_line(out_.read_only(), bin * out_.row_stride, out_.column_stride, out_.columns, widened);
     for_blocks<T>(out_.columns, contiguous_, [&]<int N>(int column) {
       auto total = totals.template load<LongTotal<N>>(column);
-      write<N>(bin, column, total);
+      write<N>(target, out_.storage, bin, column, total);
     });
+    if (out_.converts()) store_line(out_, bin * out_.row_stride, out_.column_stride, out_.columns, widened);
   }
 
  private:
@@ -90,12 +99,13 @@ class HostWalk {
 
   Runs runs_;
   Rows<T> rows_;
-  Array<T> out_;
+  AnyArray<T> out_;
   bool contiguous_;
 
   /// Adds a run to its bin, or with no_position leaves its total in `running`.
-  [[gnu::always_inline]] void sum_run(Interval run, Position bin, TotalRow<Word> running) const {
-    const bool at_once = run.size() <= batch && bin != no_position;
+  [[gnu::always_inline]] void sum_run(Interval run, Position bin, TotalRow<Word> running, T* widened) const {
+    const AnyArray<const T>& values = rows_.values;
+    const bool at_once = run.size() <= batch && bin != no_position && !out_.converts();
     const bool scattered = runs_.pairs || runs_.update_at || rows_.gathers;
     for (Size first = run.begin; first < run.end; first += batch) {
       const T* sources[batch];
@@ -106,11 +116,13 @@ class HostWalk {
         const Position update = runs_.update(position), row = rows_.row(update);
         if (row == no_position) continue;
         if (rows_.weighted) weights[count] = rows_.weight(position, update);
-        sources[count++] = &rows_.values(row);
+        T* const copy = widened + count * out_.columns;
+        if (values.converts()) load_line(values, row * values.row_stride, values.column_stride, out_.columns, copy);
+        sources[count++] = values.converts() ? copy : &values.plain()(row);
       }
       for_blocks<T>(out_.columns, contiguous_, [&]<int N>(int column) {
         auto total = Totals::template Total<N>::identity();
-        const Size offset = column * rows_.values.column_stride;
+        const Size offset = values.converts() ? column : column * values.column_stride;
         for (int k = 0; k < count; ++k) {
           T terms[N];
           std::memcpy(terms, sources[k] + offset, sizeof terms);
@@ -120,7 +132,7 @@ class HostWalk {
           }
           total.add(terms);
         }
-        if (at_once) return write<N>(bin, column, total);
+        if (at_once) return write<N>(out_.plain(), Storage::same, bin, column, total);
         auto sum = first == run.begin ? LongTotal<N>::identity() : running.template load<LongTotal<N>>(column);
         sum.merge(total);
         running.store(sum, column, 1, N);
@@ -131,21 +143,21 @@ class HostWalk {
 
   [[gnu::always_inline]] void prefetch(Size position) const {
     const Position row = rows_.row(runs_.update(position));
-    const int columns = contiguous_ ? out_.columns : 1;
-    if (row != no_position) backend::prefetch_row(&rows_.values(row), columns);
+    if (row != no_position) prefetch_row(rows_.values, row);
     if (!runs_.pairs) return;
     const Position bin = runs_.pairs[position].bin;
-    if (bin != runs_.pairs[position - 1].bin && bin < runs_.bins) backend::prefetch_row(&out_(bin), columns);
+    if (bin != runs_.pairs[position - 1].bin && bin < runs_.bins) prefetch_row(out_, bin);
   }
 
   template <int N, class Total>
-  [[gnu::always_inline]] void write(Position bin, int column, Total& total) const {
+  [[gnu::always_inline]] void write(const Array<T>& target, Storage storage, Position bin, int column,
+                                    Total& total) const {
     T held[N];
-    std::memcpy(held, &out_(bin, column), sizeof held);
-    if (total.fold_into(held)) {
-      std::memcpy(&out_(bin, column), held, sizeof held);
+    std::memcpy(held, &target(bin, column), sizeof held);
+    if (total.fold_into(held, storage)) {
+      std::memcpy(&target(bin, column), held, sizeof held);
     } else if constexpr (Totals::exact) {
-      sum_again(runs_, rows_, out_, bin, column, 1, N);
+      sum_again(runs_, rows_, AnyArray<T>(target), rounding_for(out_), bin, column, 1, N);
     }
   }
 };
@@ -160,7 +172,7 @@ std::size_t host_carry_bytes(int stretches, int width) {
 /// `memory` is short the slabs are narrower, and it must hold one column at least.
 template <class Totals, class Exec, class T>
 [[gnu::noinline]] void reduce_runs_on_host(const Exec& exec, int stretches, const Runs& given_runs, const Rows<T>& rows,
-                                           const Array<T>& out, std::span<std::byte> memory) {
+                                           const AnyArray<T>& out, std::span<std::byte> memory) {
   using Walk = HostWalk<Totals>;
   const Runs runs = given_runs.resolved();
   int width = std::min(out.columns, host_slab_columns);
