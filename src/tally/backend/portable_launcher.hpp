@@ -10,6 +10,32 @@
 
 namespace tally::backend {
 
+/// A host's threads call a team's kernel through a pointer, so that Kokkos's launch is compiled once for all kernels.
+template <class Member>
+struct BorrowedKernel {
+  const void* kernel;
+  void (*call)(const void*, const Member&);
+  void operator()(const Member& member) const { call(kernel, member); }
+};
+
+template <class Policy>
+[[gnu::noinline]] void launch_borrowed(const char* label, const Policy& policy,
+                                       BorrowedKernel<typename Policy::member_type> kernel) {
+  Kokkos::parallel_for(label, policy, kernel);
+  policy.space().fence(label);
+}
+
+template <class Policy, class Kernel>
+void for_teams(const char* label, const Policy& policy, const Kernel& kernel) {
+  if constexpr (Kokkos::SpaceAccessibility<typename Policy::execution_space, Kokkos::HostSpace>::accessible) {
+    launch_borrowed(label, policy, {&kernel, [](const void* given, const typename Policy::member_type& member) {
+                                      (*static_cast<const Kernel*>(given))(member);
+                                    }});
+  } else {
+    Kokkos::parallel_for(label, policy, kernel);
+  }
+}
+
 template <class Exec>
 struct Launcher {
   /// Whether calls take the paths that are tuned for a CPU.
@@ -46,7 +72,7 @@ struct Launcher {
     for_each_slice(shape, [&](LeagueSlice slice, int teams) {
       Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<MaxThreads, 1>> policy(exec, teams, shape.team_size);
       policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch + alignment));
-      Kokkos::parallel_for(label, policy, Adapter<Kernel>{kernel, shape.scratch, slice});
+      for_teams(label, policy, Adapter<Kernel>{kernel, shape.scratch, slice});
     });
   }
 };

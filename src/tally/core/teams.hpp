@@ -46,7 +46,7 @@ void launch_policy(const char* label, const Context<Exec>& context, const Kernel
   const int limit = policy(1, 1).team_size_max(kernel, Kokkos::ParallelForTag{});
   const int team_size = context.choose_team_size(on_host<Exec> ? 1 : on_gpu, std::min(limit, backend::largest_team));
   const Size teams = std::min<Size>(league_size(team_size), backend::max_launch_threads / team_size);
-  Kokkos::parallel_for(label, policy(teams, team_size), kernel);
+  backend::for_teams(label, policy(teams, team_size), kernel);
 }
 
 }  // namespace tally::detail
