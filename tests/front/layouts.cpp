@@ -163,7 +163,8 @@ TEST(Layouts, RandomTablesSurviveTheRoundTrip) {
       if (!writer.quotes_all && label.find_first_of(delimiter + "\"\n") == std::string::npos) return std::string(label);
       return '"' + replace_all(std::string(label), "\"", writer.delimiter == ' ' ? "\\\"" : "\"\"") + '"';
     };
-    std::string text = (writer.corner ? cell("") + delimiter : "") + cell("city") + delimiter + cell("w") + end;
+    std::string text = writer.corner ? cell("") + delimiter : "";
+    text += fmt::format("{}{}{}{}", cell("city"), delimiter, cell("w"), end);
     std::vector<std::string> keys;
     std::vector<double> values;
     for (unsigned row = 0, rows = 1 + random() % 8; row < rows; ++row) {
@@ -171,8 +172,8 @@ TEST(Layouts, RandomTablesSurviveTheRoundTrip) {
       values.push_back(random() % 3 == 0 ? random() % 3000
                                          : std::ldexp(random() - 2e9, static_cast<int>(random() % 60) - 60));
       if (writer.row_names) text += cell(std::to_string(row + writer.quotes_all)) + delimiter;
-      text += cell(keys.back()) + delimiter +
-              replace_all(fmt::format("{}", values.back()), ".", std::string(1, writer.mark)) + end;
+      text += fmt::format("{}{}{}{}", cell(keys.back()), delimiter,
+                          replace_all(fmt::format("{}", values.back()), ".", std::string(1, writer.mark)), end);
     }
     SCOPED_TRACE(text);
     const bool by_name = random() % 2 == 0;

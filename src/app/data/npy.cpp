@@ -157,7 +157,9 @@ ColumnPtr column_in_file(const NpyArray& array, Type type, Size count) {
       std::byte* const to = out.data + i * width;
       std::memcpy(to, array.data.data() + order.next() * width, width);
       if (array.descr[0] == '>') std::reverse(to, to + width);
-      if (i % step != 0 || (*held += step * width) < most_held) continue;
+      if (i % step != 0) continue;
+      *held += step * width;
+      if (*held < most_held) continue;
       *held = 0;
       array.stays_in->forget();
     }

@@ -31,7 +31,8 @@ std::string align(const std::vector<Cells>& lines, std::string_view sides, std::
 
 std::string figure(double value) {
   int decimals = 0;
-  for (double bound = 1000; value > 0 && value < bound && decimals < 7; bound /= 10) ++decimals;
+  double bound = 1000;
+  for (; value > 0 && value < bound && decimals < 7; ++decimals) bound /= 10;
   return fmt::format("{:.{}f}", value, decimals - (decimals > 3));
 }
 
