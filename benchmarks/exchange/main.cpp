@@ -155,7 +155,8 @@ int main(int argc, char** argv) try {
   }
   Kokkos::finalize();
   MPI_Finalize();
+  return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bench_exchange: %s\n", error.what());
-  MPI_Abort(MPI_COMM_WORLD, 1);
+  return MPI_Abort(MPI_COMM_WORLD, 1);
 }
