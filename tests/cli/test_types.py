@@ -1,6 +1,7 @@
 """Every type and operation, from files to files, against NumPy and SciPy."""
 
 import itertools
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
