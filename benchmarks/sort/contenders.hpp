@@ -9,6 +9,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "tally/core/half.hpp"
+
 namespace sort_benchmark {
 
 using Exec = Kokkos::DefaultExecutionSpace;

@@ -1,5 +1,7 @@
 // The peers on CUDA. They sort between two copies of the array and may leave the result in either, which is
 // their fastest form.
+#include <cuda_fp16.h>
+
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_segmented_sort.cuh>
 #include <stdexcept>
@@ -13,7 +15,9 @@ std::vector<Contender<Key>> peers(const Arrays<Key>& arrays) {
   const int size = arrays.keys.extent_int(0), segments = arrays.offsets.extent_int(0) - 1;
   const Arrays<Key> copy{allocate<Key>(size), allocate<Word<Key>>(arrays.payload.size()), arrays.offsets};
   const auto call = [=](void* temporary, std::size_t& bytes) {
-    cub::DoubleBuffer<Key> keys(arrays.keys.data(), copy.keys.data());
+    using Native = std::conditional_t<std::is_same_v<Key, tally::half>, __half, Key>;
+    cub::DoubleBuffer<Native> keys(reinterpret_cast<Native*>(arrays.keys.data()),
+                                   reinterpret_cast<Native*>(copy.keys.data()));
     cub::DoubleBuffer<Word<Key>> payload(arrays.payload.data(), copy.payload.data());
     const cudaStream_t stream = Exec{}.cuda_stream();
     constexpr int bits = 8 * sizeof(Key);
@@ -41,7 +45,7 @@ std::vector<Contender<Key>> peers(const Arrays<Key>& arrays) {
 
 template std::vector<Contender<std::uint32_t>> peers(const Arrays<std::uint32_t>&);
 template std::vector<Contender<std::uint64_t>> peers(const Arrays<std::uint64_t>&);
-template std::vector<Contender<std::uint16_t>> peers(const Arrays<std::uint16_t>&);
+template std::vector<Contender<tally::half>> peers(const Arrays<tally::half>&);
 template std::vector<Contender<float>> peers(const Arrays<float>&);
 template std::vector<Contender<double>> peers(const Arrays<double>&);
 

@@ -1,5 +1,5 @@
 // The peers on a host: vqsort, which has one thread, and IPS4o, with as many as Kokkos. Both take whole arrays of bare
-// keys.
+// keys, of the types that C++ has.
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <ips4o.hpp>
@@ -26,9 +26,13 @@ std::vector<Contender<Key>> peers(const Arrays<Key>& arrays) {
           })};
 }
 
+template <>
+std::vector<Contender<tally::half>> peers(const Arrays<tally::half>&) {
+  return {};
+}
+
 template std::vector<Contender<std::uint32_t>> peers(const Arrays<std::uint32_t>&);
 template std::vector<Contender<std::uint64_t>> peers(const Arrays<std::uint64_t>&);
-template std::vector<Contender<std::uint16_t>> peers(const Arrays<std::uint16_t>&);
 template std::vector<Contender<float>> peers(const Arrays<float>&);
 template std::vector<Contender<double>> peers(const Arrays<double>&);
 

@@ -23,6 +23,8 @@ template <class Key>
 KOKKOS_FUNCTION Key random_key(std::uint64_t counter) {
   if constexpr (std::is_integral_v<Key>) {
     return static_cast<Key>(mix(counter));
+  } else if constexpr (sizeof(Key) == 2) {
+    return Key(random_key<float>(counter));
   } else {
     Key sum = 0;
     for (int term = 0; term < 4; ++term) sum += static_cast<std::int64_t>(mix(mix(counter) + term)) * Key{0x1p-63};
@@ -41,7 +43,7 @@ KOKKOS_FUNCTION Key key_at(Pattern pattern, Size i, Size size) {
     case Pattern::reversed:
       return static_cast<Key>(size - i);
     case Pattern::equal:
-      return 1;
+      return static_cast<Key>(1);
     case Pattern::narrow:
       return static_cast<Key>(word >> 44);
     case Pattern::few:

@@ -137,7 +137,7 @@ void run_memory(Size largest, const Settings& settings) {
     Case shape{.size = std::min(wanted, largest), .strategies = {"uncapped", "auto"}};
     for (const bool payload : {false, true}) {
       shape.payload = payload;
-      run<std::uint16_t>(shape, settings);
+      run<tally::half>(shape, settings);
       run<float>(shape, settings);
       run_each_type(shape, settings);
     }

@@ -37,7 +37,7 @@ Contender<Key> tally_contender(const std::string& strategy, const Arrays<Key>& a
 
 template Contender<std::uint32_t> tally_contender(const std::string&, const Arrays<std::uint32_t>&);
 template Contender<std::uint64_t> tally_contender(const std::string&, const Arrays<std::uint64_t>&);
-template Contender<std::uint16_t> tally_contender(const std::string&, const Arrays<std::uint16_t>&);
+template Contender<tally::half> tally_contender(const std::string&, const Arrays<tally::half>&);
 template Contender<float> tally_contender(const std::string&, const Arrays<float>&);
 template Contender<double> tally_contender(const std::string&, const Arrays<double>&);
 

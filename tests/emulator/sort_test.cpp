@@ -14,11 +14,13 @@ struct Sort : OnDevice {
   const Pattern uniform = [this](Size) { return random(); };
   const Pattern ascending = [](Size i) { return i; };
   const Pattern few = [this](Size) { return random() % 5 * 1000003; };
+  const Pattern dense = [this](Size) { return random() % 300; };
   const Pattern skewed = [this](Size) { return random() >> random() % 64; };
 
   /// Sorts the segments of these lengths, or one whole array, as bare 32-bit keys and as doubles with a payload.
   template <class Strategy>
-  void check(Strategy strategy, const std::vector<Size>& lengths, const Pattern& pattern) {
+  void check(Strategy strategy, const std::vector<Size>& lengths, const Pattern& pattern,
+             const tally::Options& options = {}) {
     Size end = 0;
     const auto offsets =
         make_vector<Size>(std::ssize(lengths) + 1, [&](Size s) { return s ? end += lengths[s - 1] : 0; });
@@ -27,9 +29,9 @@ struct Sort : OnDevice {
       for (std::size_t s = 0; s < lengths.size(); ++s)
         std::sort(&expected[0] + offsets(s), &expected[0] + offsets(s + 1));
       if (lengths.size() == 1) {
-        tally::sort(exec, keys, payload..., strategy);
+        tally::sort(exec, keys, payload..., strategy, options);
       } else {
-        tally::sort_segments(exec, offsets, keys, payload..., strategy);
+        tally::sort_segments(exec, offsets, keys, payload..., strategy, options);
       }
       EXPECT_TRUE(elements(keys) == expected) << end << " keys";
     };
@@ -66,17 +68,17 @@ TEST_P(Sort, Partition) {
 // The counts of bytes in use, 0 to 4, take different ways between the two copies.
 TEST_P(Sort, Radix) {
   for (const std::uint64_t mask : {0x0U, 0xf000U, 0x80000003U, 0x1ffffU, 0xffffffffU}) {
-    check(tally::Radix{}, {mask == 0x1ffff ? 25001 : 4100}, [&](Size) { return random() & mask; });
+    check(tally::Radix{}, {mask == 0x1ffff ? 14001 : 1600}, [&](Size) { return random() & mask; }, {.team_size = 64});
   }
   check(tally::Radix{}, {100}, ascending);
-  check(tally::Radix{}, {3000}, skewed);
+  check(tally::Radix{}, {6200}, [&](Size) { return random() % 500; });
   expect_launched({"tally::sort::radix::histogram", "tally::sort::radix::step"});
 }
 
 TEST_P(Sort, StableOrderOfRows) {
   for (const std::uint32_t mask : {0x0U, 0xfU, 0x303U, 0x10101U}) {
     // Most keys descend already, so most rows stay in their tiles; with the widest mask, most leave.
-    const Size size = mask == 0xf || mask == 0x10101 ? 17000 : 700;
+    const Size size = mask == 0xf || mask == 0x10101 ? 9000 : 700;
     const auto keys = make_vector<std::uint32_t>(
         size, [&](Size i) { return (mask == 0xf && random() % 8 != 0 ? 15 - 16 * i / size : random()) & mask; });
     const std::vector<std::uint32_t> before = elements(keys);
@@ -84,15 +86,15 @@ TEST_P(Sort, StableOrderOfRows) {
     std::iota(expected.begin(), expected.end(), 0);
     std::ranges::stable_sort(expected, [&](int a, int b) { return before[a] > before[b]; });
 
+    const tally::Options options{.team_size = 64, .descending = true};
     const Vector<int> order("order", size);
-    tally::argsort(exec, keys, order, {.descending = true});
+    tally::argsort(exec, keys, order, options);
     ASSERT_TRUE(elements(order) == expected && elements(keys) == before);
 
     const auto x = make_vector<double>(3 * size, [](Size i) { return i / 3; });
     const auto ids = make_vector<int>(size, ascending);
     const auto tags = make_vector<std::uint16_t>(size, ascending);
-    tally::sort(exec, keys, tally::with(Matrix<double>(x.data(), size, 3), ids, tags), tally::Auto{},
-                {.descending = true});
+    tally::sort(exec, keys, tally::with(Matrix<double>(x.data(), size, 3), ids, tags), tally::Auto{}, options);
     for (Size i = 0; i < size; ++i) {
       const int from = expected[i];
       ASSERT_TRUE(keys(i) == before[from] && ids(i) == from && tags(i) == from && x(3 * i) == from &&
@@ -107,7 +109,7 @@ TEST_P(Sort, SegmentsOfEverySizeClass) {
   for (int bits = 0; bits < 14; ++bits) lengths.push_back((1 << bits) + random() % (1 << bits));
   for (int i = 0; i < 600; ++i) lengths.push_back(random() % 12);
   std::ranges::shuffle(lengths, random);
-  for (const Pattern& pattern : {uniform, few, skewed}) check(tally::Auto{}, lengths, pattern);
+  for (const Pattern& pattern : {uniform, few, skewed, dense}) check(tally::Auto{}, lengths, pattern);
   expect_launched({"tally::sort::size_classes::count", "tally::sort::size_classes::list", "tally::sort::short_ranges",
                    "tally::sort::partition::permute"});
 }

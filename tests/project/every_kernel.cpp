@@ -41,4 +41,6 @@ void every_kernel(const Kokkos::View<int*>& indices, const Kokkos::View<float*>&
   Exchange plan(exec, world, indices, 2);
   with_each([&](auto tag) { plan.add(exec, values, out, tag); }, Exact{}, Auto{});
   plan.gather(exec, values, out);
+  tally::sort(exec, keys, with(rows));
+  group_by(exec, indices, 2, indices, indices);
 }

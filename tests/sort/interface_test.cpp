@@ -279,6 +279,56 @@ TEST(SortViews, AWorkspaceIsAllocatedOnce) {
   EXPECT_EQ(allocations(), 0);
 }
 
+#if defined(KOKKOS_ENABLE_CUDA)
+// A capture fails at any wait or allocation, and each replay must look at the keys anew.
+TEST(SortViews, ACudaGraphHoldsSortsThatHaveMemory) {
+  constexpr Size size = 3000017, cells = 70001;
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  {
+    const Exec exec(stream);
+    const auto make = [](Size count) { return app::allocate<int>("test", count); };
+    const auto keys = make(size), bare = make(size), order = make(size), grouped = make(size),
+               offsets = make(cells + 1);
+    const auto first = make(size), second = make(size);
+    Workspace workspace(exec);
+    const Options options{.workspace = &workspace, .max_bytes = std::size_t{1} << 30};
+    const auto sort_all = [&] {
+      argsort(exec, keys, order, options);
+      group_by(exec, keys, cells, offsets, grouped, options);
+      Kokkos::deep_copy(exec, bare, keys);
+      Kokkos::deep_copy(exec, first, keys);
+      Kokkos::deep_copy(exec, second, keys);
+      tally::sort(exec, bare, Auto{}, options);
+      tally::sort(exec, keys, with(first, second), Auto{}, options);
+    };
+    sort_all();
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    sort_all();
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    ASSERT_EQ(cudaGraphInstantiateWithFlags(&replay, graph, 0), cudaSuccess);
+    for (const Size values : {cells, Size{200}}) {
+      std::vector<int> before(size), expected(size);
+      for (Size i = 0; i < size; ++i) before[i] = static_cast<int>(i * 7919 % values);
+      Kokkos::fence();
+      app::to_device<int>(keys.data(), before);
+      ASSERT_EQ(cudaGraphLaunch(replay, stream), cudaSuccess);
+      exec.fence();
+      std::iota(expected.begin(), expected.end(), 0);
+      std::stable_sort(expected.begin(), expected.end(), [&](int a, int b) { return before[a] < before[b]; });
+      std::sort(before.begin(), before.end());
+      for (const auto& positions : {order, grouped}) EXPECT_TRUE(host_copy(positions) == expected);
+      for (const auto& sorted : {keys, bare, first, second}) EXPECT_TRUE(host_copy(sorted) == before);
+    }
+    cudaGraphExecDestroy(replay);
+    cudaGraphDestroy(graph);
+  }
+  cudaStreamDestroy(stream);
+}
+#endif
+
 /// The labels of the kernels that `work` launches, without the driver's.
 std::set<std::string> kernels_of(const std::function<void()>& work) {
   namespace tools = Kokkos::Tools::Experimental;

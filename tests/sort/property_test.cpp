@@ -87,6 +87,16 @@ TEST(SortProperty, StableForEveryTypeAndPattern) {
   }
 }
 
+// One outlier leaves all other keys with one prefix, across the threads' shares.
+TEST(SortProperty, StableWhereWideKeysDifferOnlyInTheirLowBits) {
+  for (const std::uint64_t values : {3, 5000, 100000}) {
+    Problem problem{Type::u64, make_keys(Type::u64, Pattern::bits, 30000), true};
+    for (std::uint64_t& key : problem.keys) key %= values;
+    problem.keys[7] = ~0ULL;
+    EXPECT_TRUE(sorts("auto", problem, {.stable = true})) << values;
+  }
+}
+
 TEST(SortProperty, BaselineOnOrdinaryKeys) {
   for (const Type type : all_types) {
     for (const bool payload : {false, true}) {
@@ -179,6 +189,16 @@ TEST(SortLarge, EveryPatternOverSeveralRounds) {
   Problems problems;
   for (int turn = 0; turn < 2 * pattern_count; ++turn) {
     ASSERT_TRUE(sorts("auto", problems.next((Size{1} << (20 + turn % 3)) + turn - 1))) << "turn " << turn;
+  }
+}
+
+// More tiles than a GPU has teams.
+TEST(SortLarge, StableOverManyTiles) {
+  Problems problems;
+  for (int turn = 0; turn < 6; ++turn) {
+    Problem problem = problems.next(3000001 + turn);
+    problem.payload = true;
+    ASSERT_TRUE(sorts("auto", problem, {.stable = true, .descending = turn % 2 == 1})) << "turn " << turn;
   }
 }
 

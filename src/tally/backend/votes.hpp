@@ -16,6 +16,8 @@ KOKKOS_FORCEINLINE_FUNCTION typename Team::Mask match_two_bits([[maybe_unused]] 
     // The votes are inverted by a multiply-add, whose pipeline is idle. The assembler must not know its factor.
     unsigned minus_one;
     asm("{ .reg .b32 a, b; mov.b32 a, %%lanemask_le; mov.b32 b, %%lanemask_gt; or.b32 %0, a, b; }" : "=r"(minus_one));
+    // Given all the bits of one word, the assembler fills every predicate register at once, and may then fail.
+    if (low >= 4) word &= minus_one;
     asm volatile(
         "{ .reg .pred p, q; .reg .b32 a, b;"
         "  and.b32 a, %1, %2; setp.ne.u32 p, a, 0; vote.sync.ballot.b32 a, p, -1; @!p mad.lo.s32 a, a, %4, %4;"

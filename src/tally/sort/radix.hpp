@@ -1,6 +1,7 @@
 // The stable, out-of-place sort, which looks only at the key bits in use. It finds the keys' order, and reorder.hpp
 // then moves the payload. A GPU sorts a whole array by Onesweep (gpu/onesweep.hpp), which carries a payload of one word
-// itself. A host counts the keys where they lie close together (host/counting.hpp). All else goes to packed.hpp.
+// itself. A host counts the keys where they lie close together (host/counting.hpp), and else sorts their prefixes
+// (host/prefix.hpp). Segments go to packed.hpp.
 //
 // Wins: on a GPU wherever there is room; it never waits for the host, except for segments. It alone is stable with a
 // payload, and takes 16-bit keys.
@@ -13,6 +14,7 @@
 
 #include "tally/sort/gpu/onesweep.hpp"
 #include "tally/sort/host/counting.hpp"
+#include "tally/sort/host/prefix.hpp"
 #include "tally/sort/packed.hpp"
 #include "tally/sort/reorder.hpp"
 
@@ -48,18 +50,20 @@ class StableOrder {
   [[nodiscard]] Size bytes() const {
     if constexpr (on_host<Exec>) {
       const HostCounting<Exec, Key> counting(context_.exec, keys_);
-      return counting.takes_all() ? counting.bytes() : std::max(counting.bytes(), packed().bytes());
+      return counting.takes_all() ? counting.bytes() : std::max(counting.bytes(), words().bytes(1));
     } else {
       return Arena::bytes_for<Key>(keys_.size) + Sweep(context_, keys_.size).bytes();
     }
   }
-  [[nodiscard]] Size bytes(const Ranges& segments) const { return packed().bytes(segments); }
+  [[nodiscard]] Size bytes(const Ranges& segments) const { return words().bytes(PackedWords<Key>::digits, segments); }
 
   /// On a host `order` may be null.
   [[gnu::noinline]] void run(Place* order, bool sort_keys, Arena arena) const {
     if constexpr (on_host<Exec>) {
-      if (HostCounting<Exec, Key>(context_.exec, keys_).run(order, sort_keys, arena)) return;
-      packed().run(order, sort_keys, arena);
+      const HostCounting<Exec, Key> counting(context_.exec, keys_);
+      const CodeBounds bounds = counting.find_bounds();
+      if (counting.takes(bounds)) return counting.run(bounds, order, sort_keys, arena);
+      HostPrefixSort<Exec, Key>(context_, keys_, bounds).run(order, sort_keys, arena);
     } else {
       auto* const copy = arena.take<Alias<Key>>(keys_.size);
       auto* const source = keys_.contiguous() ? keys_.keys : copy;
@@ -73,11 +77,11 @@ class StableOrder {
     }
   }
   void run(Place* order, bool sort_keys, Arena arena, const Ranges& segments) const {
-    packed().run(order, sort_keys, arena, segments);
+    order_segments(context_, keys_, segments, order, sort_keys, arena);
   }
 
  private:
-  [[nodiscard]] PackedSort<Exec, Key> packed() const { return {context_, keys_}; }
+  [[nodiscard]] WordSorter<Exec> words() const { return {context_, keys_.size}; }
 
   Context<Exec> context_;
   BareKeys<Key> keys_;

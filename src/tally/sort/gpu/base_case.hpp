@@ -66,6 +66,9 @@ struct ShortRangeKernel {
 template <class Exec, class I>
 class TeamBaseCase {
  public:
+  /// Buckets should be this many times shorter than longest(). More of them would not fit one batch under the cap.
+  static constexpr Size headroom = 4;
+
   TeamBaseCase(const Context<Exec>& context, const Records<I>& records)
       : context_(context), records_(records), limits_(backend::limits(context.exec)) {
     constexpr int usual = usual_tile_bits<I>;

@@ -64,10 +64,10 @@ class CountingSort {
     }
     span = team_span(team, span);
     if (span.low == span.high) return true;
-    scale_to(span);
-    if (count<0>(team, mine)) {
+    const bool one_key_each = scale_to(span);
+    if (count<0>(team, mine) || one_key_each) {
       scatter<0>(team, mine);
-      rank_and_write<0>(team, range, few_keys);
+      rank_and_write<0>(team, range, one_key_each ? 0 : few_keys);
       return true;
     }
 
@@ -114,11 +114,16 @@ class CountingSort {
     return summary_.span;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void scale_to(Span span) {
+  /// Returns whether no two different keys share a bin.
+  KOKKOS_FORCEINLINE_FUNCTION bool scale_to(Span span) {
     low_ = span.low;
     shift_ = leading_zeros(static_cast<Key>(span.high - span.low));
     const std::uint32_t bins = (1U << bits_) - 1;  // the last counter marks the end of the one before
     scale_ = (bins << 16) / ((high_word<Key>((span.high - span.low) << shift_) >> 16) + 1);
+    if (span.high - span.low >= bins) return false;
+    shift_ = 8 * sizeof(Key) - 16;
+    scale_ = 1U << 16;
+    return true;
   }
 
   /// A 16-bit counter for each bin of level 0 or 1, two to a word.

@@ -1,9 +1,9 @@
 // A stable least-significant-digit radix sort in one sweep for each digit (Onesweep, after Adinets and Merrill).
 //
-// A first kernel makes the histograms of all digits, and notes which bits differ and whether any key descends. Each
-// step then splits the keys by one byte. A team draws a tile, counts its digits, puts it in digit order in scratch and
-// writes each digit's run to its place. It learns those places by a chained scan with decoupled look-back: it publishes
-// its counts at once, and adds up those of earlier tiles until it meets one that has published its running total.
+// A first kernel (radix_histogram.hpp) counts all digits. Each step then splits the keys by one byte. A team draws a
+// tile, counts its digits, puts it in digit order in scratch and writes each digit's run to its place. It learns those
+// places by a chained scan with decoupled look-back: it publishes its counts at once, and adds up those of earlier
+// tiles until it meets one that has published its running total.
 //
 // Unlike a vendor's sort, the steps read from device memory which bytes are in use. So they skip the others, and all of
 // them for sorted keys, and the host never waits.
@@ -21,25 +21,9 @@
 #include "tally/core/teams.hpp"
 #include "tally/primitives/gpu/warp_rank.hpp"
 #include "tally/primitives/team.hpp"
-#include "tally/sort/records.hpp"
+#include "tally/sort/gpu/radix_histogram.hpp"
 
 namespace tally::detail::sorting {
-
-inline constexpr int radix_bits = 8, radix_digits = 1 << radix_bits;
-
-template <class Key>
-KOKKOS_FORCEINLINE_FUNCTION unsigned digit_of(Key code, int byte) {
-  return static_cast<unsigned>(code >> (radix_bits * byte)) & (radix_digits - 1);
-}
-
-/// What the kernels of one sort tell one another. It starts as zeros.
-struct RadixState {
-  static constexpr int most_bytes = 8;
-  std::uint32_t histograms[most_bytes][radix_digits];
-  std::uint32_t tiles_drawn[most_bytes];  ///< by step
-  /// Each is 0 or 1: whether two codes differ in this byte, and in the last whether any key descends.
-  std::uint32_t flags[most_bytes + 1];
-};
 
 /// A tile's word for one digit: 0 until it is published, then the tile's count, and at last the place after its run.
 struct TileStatus {
@@ -57,80 +41,18 @@ struct RadixEnds {
   bool number;         ///< whether the payload starts as each key's position, whatever its array holds
 };
 
-template <class Key>
-struct RadixHistogramKernel {
-  static constexpr int threads = 512, teams_per_multiprocessor = 2, per_thread = sizeof(Key) == 8 ? 8 : 16;
-  static constexpr int counters = sizeof(Key) * radix_digits;
-  static constexpr int flags = RadixState::most_bytes + 1;
-  BareKeys<Key> keys;
-  RadixState* state;
-
-  template <TeamHandle Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    auto* const counts = team.template scratch<std::uint32_t>();
-    for (int i = team.rank(); i < counters + flags; i += team.size()) counts[i] = 0;
-    team.barrier();
-    const int tile = per_thread * team.size(), offset = (team.rank() - team.lane()) * per_thread + team.lane();
-    bool descends = false;
-    for (Size first = Size{team.league_rank()} * tile + offset; first < keys.size;
-         first += Size{team.league_size()} * tile) {
-      const int left = static_cast<int>(Kokkos::min<Size>(keys.size - first, tile));
-      Item<Key, NoPayload> items[per_thread];
-      Key codes[per_thread];
-      keys.template get_all<Team::warp_size>(items, first, left);
-      keys.encode_all(items, codes);
-      TALLY_UNROLL
-      for (int i = 0; i < per_thread; ++i) {
-        if (i * Team::warp_size >= left) break;
-        TALLY_UNROLL
-        for (int byte = 0; byte < int{sizeof(Key)}; ++byte) {
-          team.add(&counts[byte * radix_digits + digit_of(codes[i], byte)], 1U);
-        }
-      }
-      if (!descends && left > 1) descends = any_descent<Team::warp_size>(codes, first, left);
-    }
-    if (descends) counts[counters + flags - 1] = 1;
-    team.barrier();
-
-    const Key first_code = keys.order.encode(keys.get(0).key);
-    for (int i = team.rank(); i < counters; i += team.size()) {
-      const int byte = i / radix_digits, digit = i % radix_digits;
-      if (counts[i] > 0) Kokkos::atomic_add(&state->histograms[byte][digit], counts[i]);
-      if (counts[i] > 0 && static_cast<unsigned>(digit) != digit_of(first_code, byte)) counts[counters + byte] = 1;
-    }
-    team.barrier();
-    for (int f = team.rank(); f < flags; f += team.size()) {
-      if (counts[counters + f] != 0) backend::publish(&state->flags[f], 1U);
-    }
-  }
-
- private:
-  template <int Step>
-  KOKKOS_FORCEINLINE_FUNCTION bool any_descent(const Key (&codes)[per_thread], Size first, int left) const {
-    bool found = false;
-    TALLY_UNROLL
-    for (int i = 0; i < per_thread; ++i) {
-      const int next = Kokkos::min(i * Step + 1, left - 1);
-      found |= i * Step + 1 < left && keys.order.encode(keys.keys[first + next].bits) < codes[i];
-    }
-    return found;
-  }
-};
-
 template <class I>
-struct DefaultTuning {
-  static constexpr int threads = 512, teams = 2, per_thread = I::bytes <= 8 ? 16 : I::bytes <= 12 ? 12 : 10, window = 4;
-  static constexpr bool early = false, prefetch = true;
-};
-
-template <class I, class Tuning = DefaultTuning<I>>
 struct RadixStepKernel {
   using Key = typename I::Key;
-  static constexpr int threads = Tuning::threads, teams_per_multiprocessor = Tuning::teams;
-  static constexpr int per_thread = Tuning::per_thread;
-  static constexpr int window = Tuning::window;  // earlier tiles whose words are in flight together
-  static constexpr int most_warps = 32;
-  Records<I> home, spare;  ///< contiguous; the payload ends at home
+  /// A payload doubles the runs that a tile writes, and short runs write slowly. So one team then takes all the
+  /// registers of a multiprocessor, for a tile of over twice the size.
+  static constexpr int threads = 512, teams_per_multiprocessor = I::has_payload ? 1 : 2;
+  static constexpr int words = divide_up(sizeof(Key), 4) + (I::has_payload ? sizeof(typename I::Payload) / 4 : 0);
+  /// As many items as stay in registers.
+  static constexpr int per_thread = I::has_payload ? 80 / words : words == 1 ? 24 : 16;
+  static constexpr int window = 8;       // earlier tiles whose status words are in flight together
+  static constexpr int most_warps = 32;  // each has a KiB of counters
+  Records<I> home, spare;                ///< contiguous; the payload ends at home
   RadixEnds<Key> ends;
   RadixState* state;
   std::uint32_t *status, *next_status;  ///< by tile and digit; a step clears those of the next
@@ -241,9 +163,8 @@ struct RadixStepKernel {
     team.barrier();
     std::uint32_t tile = storage.tile;
     I items[per_thread];
-    if (Tuning::prefetch) load<lanes>(move, Size{tile} * tile_size + offset, items);
+    load<lanes>(move, Size{tile} * tile_size + offset, items);
     while (Size{tile} * tile_size < move.from.size) {
-      if (!Tuning::prefetch) load<lanes>(move, Size{tile} * tile_size + offset, items);
       for (int d = team.lane(); d < radix_digits; d += lanes) my_counters[d] = 0;
       team.warp_barrier();
       if (step == 0) {
@@ -257,20 +178,18 @@ struct RadixStepKernel {
       team.barrier();
       scan_counters(team, storage, counters, tile, byte);
       team.barrier();
-      if (Tuning::early) look_back(team, storage, tile);
       const int reread = storage.byte;  // or the compiler keeps every item's digit from the count, and spills them
       TALLY_UNROLL
       for (const I& item : items) {
         staged.set(rank_in_warp<radix_bits>(team, digit_of(item.key, reread), my_counters), item);
       }
       draw();
-      if (!Tuning::early) look_back(team, storage, tile);
+      look_back(team, storage, tile);
       team.barrier();
 
       const int left = static_cast<int>(Kokkos::min<Size>(move.from.size - Size{tile} * tile_size, tile_size)) - offset;
       tile = storage.tile;
-      if (Tuning::prefetch)
-        load<lanes>(move, Size{tile} * tile_size + offset, items);  // in flight while this tile is written
+      load<lanes>(move, Size{tile} * tile_size + offset, items);  // in flight while this tile is written
       const auto write = [&](int i, const KeyOrder<Key> order) {
         const std::uint32_t place = offset + i * lanes;
         const I item = staged.get(place);
@@ -357,10 +276,10 @@ struct RadixStepKernel {
   }
 };
 
-template <class Exec, class I, class Tuning = DefaultTuning<I>>
+template <class Exec, class I>
 class Onesweep {
   using Key = typename I::Key;
-  using Step = RadixStepKernel<I, Tuning>;
+  using Step = RadixStepKernel<I>;
   using Histogram = RadixHistogramKernel<Key>;
 
  public:
@@ -395,7 +314,7 @@ class Onesweep {
         {teams(divide_up(size_, counting_threads * Histogram::per_thread), Histogram::teams_per_multiprocessor),
          counting_threads, (Histogram::counters + Histogram::flags) * sizeof(std::uint32_t)},
         Histogram{{ends.source, nullptr, size_, 1, 1, home.order}, state});
-    const backend::Shape shape{teams(tiles_, Step::teams_per_multiprocessor), team_size_,
+    const backend::Shape shape{teams(tiles_, Step::teams_per_multiprocessor * Step::threads / team_size_), team_size_,
                                Step::scratch(team_size_, limits_.warp_size)};
     for (int step = 0; step < int{sizeof(Key)}; ++step) {
       backend::launch<Step::threads, Step::teams_per_multiprocessor>(

@@ -14,6 +14,9 @@ namespace tally::detail::sorting {
 template <class Exec, class I>
 class HostBaseCase {
  public:
+  /// Buckets should be this many times shorter than longest(), because short ones are cheaper to sort.
+  static constexpr Size headroom = 12;
+
   HostBaseCase(const Context<Exec>& context, const Records<I>& records)
       : exec_(context.exec),
         records_(records),

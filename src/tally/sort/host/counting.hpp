@@ -13,6 +13,11 @@
 
 namespace tally::detail::sorting {
 
+/// The least and the largest code.
+struct CodeBounds {
+  std::uint64_t low, high;
+};
+
 template <class Exec, class Key>
 class HostCounting {
  public:
@@ -23,38 +28,7 @@ class HostCounting {
   [[nodiscard]] bool takes_all() const { return sizeof(Key) == 2 && most_values() == Size{1} << 16; }
   [[nodiscard]] Size bytes() const { return Arena::bytes_for<Place>(most_values() * threads_); }
 
-  /// Returns false, having written nothing, where the keys span too many values. `order` may be null.
-  bool run(Place* order, bool sort_keys, Arena arena) const {
-    const auto [low, high] = find_bounds();
-    if (static_cast<std::uint64_t>(high - low) >= static_cast<std::uint64_t>(most_values())) return false;
-    const Size values = static_cast<Size>(high - low) + 1;
-    auto* const counts = arena.take<Place>(values * threads_);
-    run_tasks("tally::sort::counting::count", exec_, threads_, [&, low = low](int thread) {
-      std::fill_n(counts + thread * values, values, 0);
-      advance(thread, low, counts + thread * values, [](Place, Size) {});
-    });
-    Place total = 0;
-    for (Size value = 0; value < values; ++value) {
-      for (int thread = 0; thread < threads_; ++thread) total += std::exchange(counts[thread * values + value], total);
-    }
-    const Place* ends = counts + 1;  // where the first thread starts each next value
-    if (order) {
-      run_tasks("tally::sort::counting::place", exec_, threads_, [&, low = low](int thread) {
-        advance(thread, low, counts + thread * values, [order](Place place, Size i) { order[place] = i; });
-      });
-      ends = counts + (threads_ - 1) * values;  // or where the last thread has stopped
-    }
-    if (sort_keys) write_keys(low, values, ends);
-    return true;
-  }
-
- private:
-  /// More counters than keys would take longer than the keys, and more than 2^20 miss the cache.
-  [[nodiscard]] Size most_values() const {
-    return std::min(keys_.size / threads_, Size{1} << (sizeof(Key) == 2 ? 16 : 20));
-  }
-
-  [[nodiscard]] std::pair<Key, Key> find_bounds() const {
+  [[nodiscard]] CodeBounds find_bounds() const {
     std::vector<Key> bounds(2 * threads_);
     run_tasks("tally::sort::counting::bounds", exec_, threads_, [&](int thread) {
       const BareKeys<Key> mine = keys_.slice(share(keys_.size, thread, threads_));
@@ -70,6 +44,39 @@ class HostCounting {
       bounds[2 * thread + 1] = high;
     });
     return {std::ranges::min(bounds), std::ranges::max(bounds)};
+  }
+
+  [[nodiscard]] bool takes(CodeBounds bounds) const {
+    return bounds.high - bounds.low < static_cast<std::uint64_t>(most_values());
+  }
+
+  /// `order` may be null.
+  void run(CodeBounds bounds, Place* order, bool sort_keys, Arena arena) const {
+    const auto low = static_cast<Key>(bounds.low);
+    const Size values = static_cast<Size>(bounds.high - bounds.low) + 1;
+    auto* const counts = arena.take<Place>(values * threads_);
+    run_tasks("tally::sort::counting::count", exec_, threads_, [&](int thread) {
+      std::fill_n(counts + thread * values, values, 0);
+      advance(thread, low, counts + thread * values, [](Place, Size) {});
+    });
+    Place total = 0;
+    for (Size value = 0; value < values; ++value) {
+      for (int thread = 0; thread < threads_; ++thread) total += std::exchange(counts[thread * values + value], total);
+    }
+    const Place* ends = counts + 1;  // where the first thread starts each next value
+    if (order) {
+      run_tasks("tally::sort::counting::place", exec_, threads_, [&](int thread) {
+        advance(thread, low, counts + thread * values, [order](Place place, Size i) { order[place] = i; });
+      });
+      ends = counts + (threads_ - 1) * values;  // or where the last thread has stopped
+    }
+    if (sort_keys) write_keys(low, values, ends);
+  }
+
+ private:
+  /// More counters than keys would take longer than the keys, and more than 2^20 miss the cache.
+  [[nodiscard]] Size most_values() const {
+    return std::min(keys_.size / threads_, Size{1} << (sizeof(Key) == 2 ? 16 : 20));
   }
 
   /// Adds one to the counter of each key of a thread's share, and calls use(what it held, the key's position).

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "tally/backend/memory.hpp"
+#include "tally/backend/unroll.hpp"
 #include "tally/core/host.hpp"
 #include "tally/sort/reorder/columns.hpp"
 
@@ -41,13 +42,13 @@ class HostTile {
     const Size pitch = batch_.pitch(), first = first_;
     const Place* const order = order_;
     const std::uint64_t* const records = batch_.records;
-    const List near = list([&](Place row) { return (source_of(row) < size_) & (source_of(row) != row); });
-    std::uint64_t words[most_rows];
-    for_each_column([&](const Column column, int) {
-      const Place count = near.size;
-      for (Place k = 0; k < count; ++k) words[k] = column.load(order[near.rows[k]]);
-      for (Place k = 0; k < count; ++k) column.store(first + near.rows[k], words[k]);
-    });
+    Place moving = 0;
+    for (Place row = 0; row < size_; ++row) moving += moves_within(row) ? 1 : 0;
+    if (size_ == most_rows && moving > most_rows / 4) {
+      permute_all_rows();
+    } else if (moving > 0) {
+      permute_listed_rows();
+    }
 
     const List far = list([&](Place row) { return source_of(row) >= size_; });
     for (Place begin = 0; begin < far.size; begin += group) {
@@ -64,6 +65,7 @@ class HostTile {
 
  private:
   static constexpr Place group = 16;  // records in flight together: about as many misses as a core can track
+  static constexpr Place line = 8;    // words in a cache line
 
   struct List {
     std::uint16_t rows[most_rows];
@@ -72,6 +74,8 @@ class HostTile {
 
   /// Counted from the tile's first row, so any other tile's rows are `size_` or more.
   [[nodiscard]] Place source_of(Place row) const { return order_[row] - static_cast<Place>(first_); }
+
+  [[nodiscard]] bool moves_within(Place row) const { return (source_of(row) < size_ ? source_of(row) : row) != row; }
 
   template <class Wanted>
   [[nodiscard]] List list(const Wanted& wanted) const {
@@ -85,8 +89,36 @@ class HostTile {
     return list;
   }
 
+  /// For a tile in which few rows move.
+  void permute_listed_rows() const {
+    const List near = list([&](Place row) { return moves_within(row); });
+    std::uint64_t words[most_rows];
+    for_each_column([&](const Column column, int) {
+      for (Place k = 0; k < near.size; ++k) words[k] = column.load(order_[near.rows[k]]);
+      for (Place k = 0; k < near.size; ++k) column.store(first_ + near.rows[k], words[k]);
+    });
+  }
+
+  /// For a full tile. A row that comes from afar gets some other row's words for now.
+  void permute_all_rows() const {
+    const Size first = first_, next_tile = first + 2 * Size{most_rows} <= batch_.rows ? first + most_rows : first;
+    std::uint16_t sources[most_rows];
+    for (Place row = 0; row < most_rows; ++row) sources[row] = source_of(row) % most_rows;
+    std::uint64_t words[most_rows];
+    for_each_column([&](const Column column, int c) {
+      for (Size row = 0; row < most_rows; ++row) words[row] = column.load(first + row);
+      const Column next = batch_.columns[(c + 1) % batch_.count];  // which arrives meanwhile
+      const Size ahead = c + 1 < batch_.count ? first : next_tile;
+      for (Size row = 0; row < most_rows; row += line) {
+        backend::prefetch(next.low + (ahead + row) * next.low_stride);
+        TALLY_UNROLL_8
+        for (Size i = 0; i < line; ++i) column.store(first + row + i, words[sources[row + i]]);
+      }
+    });
+  }
+
   template <class Body>
-  void for_each_column(const Body& body) const {
+  [[gnu::flatten]] void for_each_column(const Body& body) const {
     for (int c = 0; c < batch_.count; ++c) batch_.columns[c].with_kind([&](const Column column) { body(column, c); });
   }
 

@@ -70,10 +70,9 @@ class Rounds {
   /// Takes the fewest rounds whose average bucket is within two thirds of the base case's limit, and divides the work
   /// evenly among them.
   [[nodiscard]] int bucket_bits_for(Size keys) const {
-    constexpr Size headroom = 12;  // it aims at 1/12 of that limit, because short buckets are cheaper to sort
     const int most = classifier_.most_bucket_bits();
     const Size rounds = divide_up(bits_for(divide_up(3 * keys, 2 * base_case_.longest())), most);
-    const Size wanted = bits_for(divide_up(headroom * keys, base_case_.longest()));
+    const Size wanted = bits_for(divide_up(BaseCase::headroom * keys, base_case_.longest()));
     return static_cast<int>(std::clamp<Size>(divide_up(wanted, rounds), fewest_bucket_bits, most));
   }
 

@@ -32,11 +32,11 @@ struct Column {
     }
   }
 
-  /// Calls body(column) with a copy whose kind the compiler knows, which keeps the branch out of loops.
+  /// Calls body(column) with a copy that the compiler knows to be a plain array of 8-byte words, where it is one.
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void with_kind(const Body& body) const {
-    if (high) return body(Column{*this});
-    body(Column{low, nullptr, low_stride, 0});
+    if (high || low_stride != sizeof(std::uint64_t)) return body(Column{*this});
+    body(Column{low, nullptr, sizeof(std::uint64_t), 0});
   }
 
  private:
