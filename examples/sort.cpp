@@ -1,7 +1,9 @@
-// Sorts depths in place with their particles' numbers, then each row of a ragged table, and checks both.
+// Sorts depths in place with their particles' numbers, then each row of a ragged table, then particles by cell.
 #include <Kokkos_Core.hpp>
 #include <cstdio>
 #include <exception>
+#include <tally/sort/argsort.hpp>
+#include <tally/sort/group_by.hpp>
 #include <tally/sort/sort.hpp>
 
 namespace {
@@ -42,12 +44,38 @@ int count_mistakes() {
   return mistakes + row_mistakes;
 }
 
+int count_particle_mistakes() {
+  constexpr int bins = 1000;
+  const Kokkos::DefaultExecutionSpace exec;
+  const Kokkos::View<int*> cells("cells", count), order("order", count), offsets("offsets", bins + 1);
+  const Kokkos::View<double* [3]> x("x", count), v("v", count);
+  const Kokkos::View<float*> charge("charge", count);
+  Kokkos::parallel_for(
+      "place", count, KOKKOS_LAMBDA(int i) {
+        cells(i) = static_cast<int>(depth_of(i)) % bins;
+        x(i, 0) = v(i, 2) = charge(i) = static_cast<float>(i);
+      });
+
+  tally::argsort(exec, cells, order);                  // the permutation alone
+  tally::group_by(exec, cells, bins, offsets, order);  // the same, and where each cell begins
+  tally::sort(exec, cells, tally::with(x, v, charge), tally::Auto{}, {.stable = true});
+  int mistakes = 0;
+  Kokkos::parallel_reduce(
+      "check cells", count,
+      KOKKOS_LAMBDA(int i, int& sum) {
+        const bool in_its_cell = offsets(cells(i)) <= i && i < offsets(cells(i) + 1);
+        sum += !in_its_cell || x(i, 0) != order(i) || v(i, 2) != order(i) || charge(i) != x(i, 0);
+      },
+      mistakes);
+  return mistakes;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
-  const int mistakes = count_mistakes();
-  std::printf("%d keys sorted whole and in rows of %d: %d mistakes\n", count, row_length, mistakes);
+  const int mistakes = count_mistakes() + count_particle_mistakes();
+  std::printf("%d keys sorted whole, in rows of %d and by cell: %d mistakes\n", count, row_length, mistakes);
   return mistakes == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

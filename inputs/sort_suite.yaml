@@ -1,4 +1,4 @@
-# Every sort strategy on whole arrays, on unusual keys, with a payload and in segments.
+# Every sort strategy on whole arrays, on unusual keys, with a payload, stably and in segments.
 defaults: {kind: sort, size: 2^22, strategy: all, samples: 5}
 problems:
   - name: types
@@ -12,6 +12,13 @@ problems:
     type: [u32, f64]
     values: uniform
     payload: true
+  - name: stable
+    type: [f16, f32, i64]
+    values: few
+    payload: true
+    stable: true
+    descending: [false, true]
+    strategy: auto
   - name: segments
     type: f64
     values: normal
