@@ -67,7 +67,8 @@ Memory free_memory() {
 }
 
 double measure_copy_gbps() {
-  constexpr Size wanted_bytes = runs_on_host ? Size{64} << 20 : Size{512} << 20;  // each way; well past the caches
+  // Each way; well past the caches, which the ranks of a host share.
+  const Size wanted_bytes = runs_on_host ? (Size{64} << 20) / std::min(world::size_on_this_host(), 8) : Size{512} << 20;
   constexpr int copies = 5;
   const Memory free = free_memory();
   const Size count = std::min(wanted_bytes, (runs_on_host ? free.host : free.device) / 8) / bytes_of(Type::f64);

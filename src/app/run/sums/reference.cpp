@@ -12,7 +12,7 @@
 namespace tally::app {
 namespace {
 
-constexpr Size terms_per_piece = Size{1} << 22;
+constexpr Size terms_per_piece = Size{1} << 20;
 
 bool adds(Operation op) { return op == Operation::sum || op == Operation::mean || op == Operation::count; }
 
