@@ -50,8 +50,7 @@ TEST(ReduceTeams, TheGpuKernelsOnAnyBackend) {
   for (const int team_size : team_sizes) {
     detail::call("test", Exec{}, "test", {.team_size = team_size}, 1 << 20, [&](const detail::Context<Exec>& context) {
       detail::reduce_in_teams<Sum>(context, detail::readable<Exec>(plain), result.data());
-      detail::reduce_exactly_in_teams<Exec, float>(context, detail::readable<Exec>(spilling), result.data() + 1,
-                                                   nullptr);
+      detail::reduce_exactly_in_teams<float>(context, detail::readable<Exec>(spilling), result.data() + 1, nullptr);
     });
     EXPECT_THAT(on_host(result), ElementsAre(wanted, wanted));
   }
