@@ -80,7 +80,6 @@ def test_combinations_that_cannot_be_are_named(tally):
         ("type: u8", "need an 'output_type' of i32 or i64"),
         ("type: c64, op: max", "complex values take"),
         ("type: i32, op: mean", "say 'type: f64'"),
-        ("op: argmin", "a scatter or a segment"),
         ("op: argmax, output_type: f64", "a position"),
         ("op: count, values: ones", "takes no values"),
     ]:
@@ -137,3 +136,17 @@ def test_an_index_for_each_element(tally):
     wanted = np.zeros((5, 2, 3), np.int64)
     np.add.at(wanted, (indices, *np.indices(values.shape)[1:]), values)
     np.testing.assert_array_equal(output, wanted, strict=True)
+
+
+def test_the_library_reports_bad_indices(tally):
+    rows = tally.run("""
+        defaults: {samples: 1, bins: 3, out_of_range: [count, throw], strategy: all}
+        problems:
+          - {kind: scatter, indices: [{list: [0, 2, 3, 1, -4]}, {list: [1, 2]}], components: [1, 8]}
+          - {kind: scatter, per_element: true, indices: {list: [[0, 1], [2, 7], [9, 0]]}}
+          - {kind: gather, indices: {list: [0, 5]}}""")
+    assert {row["status"] for row in rows} <= {"pass", "skipped"}
+    autos = [row for row in rows if row["strategy"] == "auto"]
+    assert {row["status"] for row in autos} == {"pass"}
+    thrown = {row["reason"].split(";")[0] for row in autos if row["reason"]}
+    assert thrown == {f"it threw at index {place}" for place in ("(2)", "(1, element 1)", "(1)")}

@@ -121,6 +121,24 @@ TEST(Verifier, FailsAGatherThatLeavesARowOut) {
   EXPECT_EQ(result.reason, "output 297 is 0, not 1");
 }
 
+TEST(Verifier, FailsACallThatKeepsQuietAboutABadIndex) {
+  const auto quiet = [](const app::AnyOperands& operands, const Options&) -> app::Call {
+    return [&](const Options&) { return app::prepare_call(Kind::gather, "auto", operands, {})({}); };
+  };
+  for (const auto rule : {app::OutOfRange::count, app::OutOfRange::raise}) {
+    app::Inputs inputs = gathering_of(Kind::gather);
+    inputs.indices = inputs.gathering->sources =
+        std::make_shared<Computed>(100, [](Size i) { return i == 4 ? -1 : 0; });
+    inputs.values = app::gathered_values(inputs);
+    inputs.out_of_range = rule;
+    inputs.dropped = 1;
+    inputs.first_dropped = 4;
+    app::GatherExperiment experiment(inputs);
+    EXPECT_EQ(experiment.measure(spoilt(spoil_nothing, Kind::gather), once).status, Status::pass);
+    EXPECT_EQ(experiment.measure(quiet, once).status, Status::fail);
+  }
+}
+
 TEST(Verifier, AnInaccurateAutoFails) {
   auto experiment = scatter_of(1000, 3, [](Size i) { return 1.0 / static_cast<double>(i + 1); });
   EXPECT_EQ(experiment.measure({.strategy = "auto", .samples = 1, .tolerance = 1e-30}).status, Status::fail);

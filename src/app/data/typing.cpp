@@ -43,8 +43,7 @@ void settle_types(const Problem& problem, const Stored* stored, Inputs& inputs) 
     reject(problem.where("op"), "complex values take 'op: sum' or 'op: mean', not {}", name_of(op));
   if (op == Operation::mean && !is_floating(type))
     reject(problem.where("op"), "a mean of {} is no whole number; say 'type: f64'", name_of(type));
-  if ((problem.kind == Kind::grid || problem.kind == Kind::reduce) && is_arg(op))
-    reject(problem.where("op"), "{} applies to a scatter or a segment", name_of(op));
+  if (problem.kind == Kind::grid && is_arg(op)) reject(problem.where("op"), "{} does not apply to a grid", name_of(op));
   if ((problem.function || problem.fused) && (!is_summable(type) || output != type || op > Operation::max)) {
     reject(problem.where(problem.fused ? "fused" : "function"),
            "computed terms take f32, f64, i32 or i64, an output of the same type, and sum, min or max");

@@ -1,4 +1,4 @@
-target_sources(tally_run PRIVATE counts.cpp experiment.cpp gather_experiment.cpp slice.cpp views.cpp)
+target_sources(tally_run PRIVATE bad_indices.cpp counts.cpp experiment.cpp gather_experiment.cpp slice.cpp views.cpp)
 
 # The reference cannot see Kokkos, and so cannot use the library.
 add_library(tally_reference OBJECT big_sum.cpp fold.cpp reference.cpp true_sums.cpp)

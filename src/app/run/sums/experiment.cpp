@@ -26,6 +26,7 @@ std::string overflow_warning(Size outputs, Type type, Operation op) {
 SumExperiment::SumExperiment(const Inputs& inputs, const Part& part)
     : kind_(inputs.kind),
       views_(inputs, part),
+      bad_indices_(inputs),
       reference_(inputs.op, part_of(inputs.output_type()), output_count(inputs) * parts_of(inputs.type),
                  views_.terms()),
       input_checksum_(views_.input_checksum()),
@@ -49,7 +50,7 @@ Measurement SumExperiment::measure(const SumTraits& strategy, const Prepare& pre
     const auto set_up = [&](const Options& options) {
       plan_options = options;
       call = {};  // so that two plans are never held together
-      call = prepare(operands, options);
+      call = prepare(operands, bad_indices_.timed(options));
     };
     Trial trial;
     trial.baseline = strategy.is(SumTraits::baseline);
@@ -57,13 +58,14 @@ Measurement SumExperiment::measure(const SumTraits& strategy, const Prepare& pre
     trial.restore = [&] { views_.clear_output(); };
     trial.call = [&](const Options& options) {
       if (!call) set_up(options);
-      return call(options);
+      return call(bad_indices_.timed(options));
     };
     const auto rebuild = [&] {
       if (trial.set_up && operands.weights.array.data) set_up(plan_options);  // a plan has copied the weights
     };
     trial.verify = [&](Measurement& verdict, const auto& again) {
       verify(strategy, settings, verdict, again, rebuild);
+      bad_indices_.verify(prepare, views_, plan_options, verdict);
     };
     trial.fingerprint = [&] { return views_.output_fingerprint(); };
     result = run_trial(trial, settings);
@@ -151,7 +153,8 @@ std::unique_ptr<Experiment> prepare_sum(const Inputs& inputs) {
     return std::make_unique<Skipped>(
         fmt::format("a {} runs on one rank; start it without mpirun", name_of(inputs.kind)));
   }
-  if (inputs.out_of_range > OutOfRange::drop) return std::make_unique<Skipped>("this program only drops bad indices");
+  if (world::size() > 1 && inputs.out_of_range > OutOfRange::drop)
+    return std::make_unique<Skipped>("the checks of the indices are verified on one rank; start it without mpirun");
   if (inputs.kind == Kind::gather) return std::make_unique<GatherExperiment>(inputs);
   if (world::size() > 1 && !part.can_be_cut) {
     return std::make_unique<Skipped>("ranks share a grid along a summed axis, and this one keeps every axis");

@@ -7,7 +7,7 @@
 
 #include "app/common/catalog.hpp"
 #include "app/run/engine.hpp"
-#include "app/run/sums/views.hpp"
+#include "app/run/sums/bad_indices.hpp"
 
 namespace tally::app {
 
@@ -36,6 +36,7 @@ class SumExperiment final : public Experiment {
 
   Kind kind_;
   SumViews views_;
+  BadIndices bad_indices_;
   Reference reference_;
   std::string input_checksum_;
   Buffer output_;

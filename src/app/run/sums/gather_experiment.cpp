@@ -10,7 +10,10 @@
 namespace tally::app {
 
 GatherExperiment::GatherExperiment(const Inputs& inputs)
-    : expected_(inputs.values), views_(inputs, Part(inputs)), input_checksum_(views_.input_checksum()) {}
+    : expected_(inputs.values),
+      views_(inputs, Part(inputs)),
+      bad_indices_(inputs),
+      input_checksum_(views_.input_checksum()) {}
 
 Measurement GatherExperiment::measure(const Settings& settings) {
   const auto prepare = [&](const AnyOperands& operands, const Options& options) {
@@ -25,9 +28,12 @@ Measurement GatherExperiment::measure(const Prepare& prepare, const Settings& se
   trial.restore = [&] { views_.clear_output(); };
   trial.call = [&](const Options& options) {
     if (!call) call = prepare(views_.operands(), options);
-    return call(options);
+    return call(bad_indices_.timed(options));
   };
-  trial.verify = [&](Measurement& verdict, const auto&) { verify(settings, verdict); };
+  trial.verify = [&](Measurement& verdict, const auto&) {
+    verify(settings, verdict);
+    bad_indices_.verify(prepare, views_, {}, verdict);
+  };
   trial.fingerprint = [&] { return views_.output_fingerprint(); };
   Measurement result = run_trial(trial, settings);
   result.input_checksum = input_checksum_;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "app/run/engine.hpp"
-#include "app/run/sums/views.hpp"
+#include "app/run/sums/bad_indices.hpp"
 
 namespace tally::app {
 
@@ -20,6 +20,7 @@ class GatherExperiment final : public Experiment {
 
   ColumnPtr expected_;
   SumViews views_;
+  BadIndices bad_indices_;
   std::string input_checksum_;
 };
 
