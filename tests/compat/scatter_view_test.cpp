@@ -198,7 +198,9 @@ TEST(CompatView, HostMemoryFollowsTheIndices) {
   }
   const std::vector<double> sums = contents(target);
   int wrong = 0;
-  for (int i = 0; i < 3 * rows; ++i) wrong += sums[i] != (i / 3 + 1) * (i % 3 + 1) ? 1 : 0;
+  for (int i = 0; i < rows; ++i) {
+    for (int c = 0; c < 3; ++c) wrong += sums[3 * i + c] != (i + 1) * (c + 1) ? 1 : 0;
+  }
   EXPECT_EQ(wrong, 0);
 }
 

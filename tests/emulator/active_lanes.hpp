@@ -75,7 +75,7 @@ class tally::backend::ActiveLanes<emulator::Exec> {
   const Slots& exchange(const T& value) const {
     static_assert(sizeof value <= sizeof(Slots) / 64);
     Slots& slots = group_->slots[++calls_ % 2];
-    std::memcpy(slots[lane_], &value, sizeof value);
+    std::memcpy(slots[lane_], static_cast<const void*>(&value), sizeof value);
     ++group_->arrivals;
     for (int turns = 0; group_->arrivals < calls_ * std::popcount(mask()); ++turns) {
       if (turns > 1) return ADD_FAILURE() << "the active lanes diverged", slots;
