@@ -20,6 +20,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 # From release 22, clang-tidy passes over system headers, which makes it four times as fast here.
 CLANG, TIDY = "clang++-22", "clang-tidy-22"
 LANGUAGE = ["-std=c++20", "-fopenmp", "-march=native"]
+SYNTAX_CHECK = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]
 # The runtime compiles a table once for each group of types, and the first group has every line of it.
 REPEATED = re.compile(r"_(double|std__u?int32_t|std__int64_t)\.cpp$|cmake_pch")
 
@@ -60,8 +61,7 @@ def main() -> int:
             if re.search(pattern, file)
         ]
         jobs += [
-            [CLANG, *shared, *library, "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-include", str(header), "-xc++"]
-            + [os.devnull]
+            [CLANG, *shared, *library, *SYNTAX_CHECK, "-include", str(header), "-xc++", os.devnull]
             for header in sorted((CHECKOUT / "src/tally").rglob("*.hpp"))
             if re.search(pattern, str(header))
         ]
