@@ -150,3 +150,18 @@ def test_the_library_reports_bad_indices(tally):
     assert {row["status"] for row in autos} == {"pass"}
     thrown = {row["reason"].split(";")[0] for row in autos if row["reason"]}
     assert thrown == {f"it threw at index {place}" for place in ("(2)", "(1, element 1)", "(1)")}
+
+
+def test_stable_sorts_of_wide_and_16_bit_keys(tally):
+    for name, dtype in {"f64": np.float64, "f16": np.float16, "i16": np.int16}.items():
+        keys = RANDOM.integers(-9, 9, 300).astype(dtype)
+        if name != "i16":
+            keys[::7] = np.nan
+        problem = f"kind: sort, type: {name}, {saved(name, keys)}, payload: true, stable: true"
+        outputs = tally.outputs(
+            f"{problem}, payload_output: up.npy", f"{problem}, descending: true, payload_output: down.npy"
+        )
+        for output, file, sign in zip(outputs, ("up.npy", "down.npy"), (1, -1), strict=True):
+            order = np.argsort(sign * keys, kind="stable")
+            np.testing.assert_array_equal(np.load(file), order)
+            np.testing.assert_array_equal(output, keys[order])

@@ -34,14 +34,20 @@ struct FarPass {
     Regs regs;
     TALLY_UNROLL
     for (int i = 0; i < Regs::count; ++i) regs.items[i] = records.get(place(i) < records.size ? place(i) : lower);
+    records.order.with_kind([&](const auto order) {
+      TALLY_UNROLL
+      for (I& item : regs.items) item.key = order.encode(item.key);
+    });
     TALLY_UNROLL
-    for (int i = 0; i < Regs::count; ++i) {
-      regs.items[i] = place(i) < records.size ? records.encoded(regs.items[i]) : sentinel<I>();
-    }
+    for (int i = 0; i < Regs::count; ++i) regs.items[i] = place(i) < records.size ? regs.items[i] : sentinel<I>();
     regs.run({pass.low, Regs::bits, pass.mirror});
+    records.order.with_kind([&](const auto order) {
+      TALLY_UNROLL
+      for (I& item : regs.items) item.key = order.decode(item.key);
+    });
     TALLY_UNROLL
     for (int i = 0; i < Regs::count; ++i) {
-      if (place(i) < records.size) records.set(place(i), records.decoded(regs.items[i]));
+      if (place(i) < records.size) records.set(place(i), regs.items[i]);
     }
   }
 };

@@ -115,8 +115,7 @@ struct Records {
     if constexpr (I::has_payload) payload[i * payload_stride].bits = item.payload;
   }
 
-  /// With the key as its code.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I encoded(I item) const { return {order.encode(item.key), item.payload}; }
+  /// From an item whose key is a code.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I decoded(I item) const { return {order.decode(item.key), item.payload}; }
 
   template <int N>

@@ -55,10 +55,7 @@ struct ShortRangeKernel {
     };
     tile.fill(team, records, position_of, holds_key);
     tile.sort(team, {1, bits}, holds_key);
-    for (int place = team.rank(); place < tile.places; place += team.size()) {
-      if (!holds_key(place)) continue;
-      records.set(ranges[place >> bits].begin() + (place & mask), records.decoded(tile.get(place)));
-    }
+    tile.drain(team, records, position_of, holds_key);
   }
 };
 

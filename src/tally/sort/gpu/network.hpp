@@ -132,12 +132,27 @@ struct Tile {
       I items[in_flight];
       TALLY_UNROLL
       for (int i = 0; i < in_flight; ++i) items[i] = records.get(position_of((first + i * team.size()) & (places - 1)));
+      typename I::Key codes[in_flight];
+      records.encode_all(items, codes);
       TALLY_UNROLL
       for (int i = 0; i < in_flight; ++i) {
         const int place = first + i * team.size();
-        if (place < places) buffer.set(spread(place), holds_key(place) ? records.encoded(items[i]) : sentinel<I>());
+        if (place < places) buffer.set(spread(place), holds_key(place) ? I{codes[i], items[i].payload} : sentinel<I>());
       }
     }
+  }
+
+  /// The reverse of fill.
+  template <TeamHandle Team, class PositionOf, class HoldsKey>
+  KOKKOS_FORCEINLINE_FUNCTION void drain(const Team& team, const Records<I>& records, const PositionOf& position_of,
+                                         const HoldsKey& holds_key) const {
+    records.order.with_kind([&](const auto order) {
+      for (int place = team.rank(); place < places; place += team.size()) {
+        if (!holds_key(place)) continue;
+        const I item = get(place);
+        records.set(position_of(place), {order.decode(item.key), item.payload});
+      }
+    });
   }
 
   /// Runs the stages, with a barrier before and after. Where holds_key(place) is false, the place and the

@@ -47,7 +47,7 @@ struct TileKernel {
     const auto holds_key = [&](int place) { return place < size; };
     tile.fill(team, mine, [&](int place) { return place < size ? place : 0; }, holds_key);
     tile.sort(team, stages, holds_key);
-    for (int place = team.rank(); place < size; place += team.size()) mine.set(place, mine.decoded(tile.get(place)));
+    tile.drain(team, mine, [](int place) { return place; }, holds_key);
   }
 };
 
