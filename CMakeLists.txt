@@ -9,6 +9,7 @@ project(tally VERSION ${version} LANGUAGES CXX DESCRIPTION "Reductions, scatter-
 
 option(TALLY_BUILD_DRIVER "Build the tally program" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(TALLY_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(TALLY_BUILD_BENCHMARKS "Build the peer benchmarks" OFF)
 option(TALLY_OPTIMIZE_BENCHMARKS "Off, they build sooner and check their results, but their times mean nothing" ON)
 option(TALLY_INSTALL "Give cmake --install tally's files" ${PROJECT_IS_TOP_LEVEL})
@@ -20,7 +21,13 @@ set(TALLY_BACKEND "" CACHE STRING "Fail unless Kokkos has this backend: OPENMP, 
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 if(NOT TARGET Kokkos::kokkos)
-  find_package(Kokkos REQUIRED)
+  find_package(Kokkos QUIET)
+  if(NOT Kokkos_FOUND)
+    message(FATAL_ERROR "tally needs Kokkos 4.6 or later, and CMake found none. ${Kokkos_NOT_FOUND_MESSAGE}\n"
+                        "Install Kokkos (for Python, with -DCMAKE_POSITION_INDEPENDENT_CODE=ON) and set the environment "
+                        "variable Kokkos_ROOT to its prefix. On Debian, ./dev in a clone needs no Kokkos: ./dev run "
+                        "builds the driver, and ./dev wheel a self-contained wheel for the CPU.")
+  endif()
   if(Kokkos_VERSION VERSION_LESS 4.6)
     message(FATAL_ERROR "tally needs Kokkos 4.6 or later; ${Kokkos_DIR} is ${Kokkos_VERSION}")
   endif()
@@ -43,9 +50,14 @@ if(Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_CUDA_CONSTEXPR AND Kokkos_CXX_COMPIL
   message(FATAL_ERROR "with nvcc, tally needs a Kokkos built with Kokkos_ENABLE_CUDA_CONSTEXPR=ON")
 endif()
 
-if(TALLY_BUILD_DRIVER)
+if(TALLY_BUILD_DRIVER OR TALLY_BUILD_PYTHON)
   include(cmake/programs.cmake)
   add_subdirectory(src/runtime)
+endif()
+if(TALLY_BUILD_PYTHON)
+  add_subdirectory(src/python)
+endif()
+if(TALLY_BUILD_DRIVER)
   add_subdirectory(src/app)
   if(TALLY_BUILD_TESTS)
     enable_testing()

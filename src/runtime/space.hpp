@@ -7,7 +7,11 @@
 
 namespace tally::runtime {
 
+#ifdef TALLY_RUNTIME_ON_HOST  // the second copy in a GPU's Python package, which serves CPU arrays
+using Exec = Kokkos::DefaultHostExecutionSpace;
+#else
 using Exec = Kokkos::DefaultExecutionSpace;
+#endif
 inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
 template <class Data>

@@ -1,0 +1,39 @@
+"""Whether anything in PyTorch is watching a call. If nothing is, the call can skip PyTorch's dispatcher, which would
+take several times as long as all the rest of a small call."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+
+
+def is_eager(*arguments: Any) -> bool:
+    """Whether the tensors among these are ordinary ones with memory, and no compiler or tracer is at work."""
+    if (
+        torch.compiler.is_compiling()
+        or torch._C._len_torch_dispatch_stack() > 0
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._is_tracing()
+    ):
+        return False
+    for tensor in arguments:
+        if type(tensor) not in PLAIN_TYPES:
+            if isinstance(tensor, Tensor):
+                return False
+        elif tensor.is_meta:
+            return False
+        elif tensor.layout is not torch.strided or tensor.is_nested:
+            raise TypeError(f"a tensor has layout {tensor.layout}, or is nested; tally takes dense ones")
+        elif forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+            raise NotImplementedError("tally has no forward-mode derivatives in PyTorch")
+    return True
+
+
+def is_recorded(*arguments: Any) -> bool:
+    for argument in arguments:
+        if getattr(argument, "requires_grad", False):
+            return bool(torch.is_grad_enabled())
+    return False
