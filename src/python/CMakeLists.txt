@@ -28,7 +28,7 @@ endforeach()
 add_custom_target(tally_python)
 function(add_extension name runtime)
   nanobind_add_module(${name} NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS bindings/module.cpp
-                      bindings/session.cpp bindings/sums.cpp bindings/plans.cpp bindings/sorts.cpp)
+                      bindings/session.cpp bindings/sums.cpp bindings/plans.cpp bindings/sorts.cpp bindings/distributed.cpp)
   if(jaxlib_folder)
     target_sources(${name} PRIVATE bindings/xla.cpp)
     target_include_directories(${name} SYSTEM PRIVATE ${jaxlib_folder}/include)

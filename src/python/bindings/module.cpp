@@ -21,10 +21,14 @@ void bind(nb::module_& extension) {
   extension.attr("version") = nb::str("{}.{}.{}").format(TALLY_VERSION_MAJOR, TALLY_VERSION_MINOR, TALLY_VERSION_PATCH);
   extension.attr("space") = Exec::name();
   nb::register_exception_translator(translate);
-  install_handlers(release_plans);
+  install_handlers([] {
+    release_plans();
+    release_exchanges();
+  });
   bind_sums(extension);
   bind_plans(extension);
   bind_sorts(extension);
+  bind_distributed(extension);
 #ifdef TALLY_HAVE_XLA
   bind_xla(extension);
 #endif
