@@ -150,7 +150,8 @@ class Digits {
       std::uint64_t any_inexact = 0;
       for (int j = 0; j < block; ++j) {
         const double error = two_sum(sum[j], start[j]);
-        inexact[j] |= to_bits(sizeof(T) == 4 ? error : error - error) << 1;  // a double may round here, if finite
+        // NOLINTNEXTLINE(misc-redundant-expression): a double may round here, if finite
+        inexact[j] |= to_bits(sizeof(T) == 4 ? error : error - error) << 1;
         any_inexact |= inexact[j];
       }
       for (int j = 0; j < block && any_inexact != 0; ++j) {
