@@ -122,7 +122,7 @@ class Tally:
     """rows_library.cpp, loaded."""
 
     def __init__(self, path: Path) -> None:
-        self.library = ctypes.CDLL(str(path))
+        self.library = ctypes.CDLL(str(path.resolve()))
         self.library.rows_start.restype = ctypes.c_bool
         self.library.rows_run.restype = ctypes.c_char_p
         self.device = "cuda" if self.library.rows_start() else "cpu"
