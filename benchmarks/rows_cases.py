@@ -81,7 +81,7 @@ class Data:
     def least_bytes(self) -> int:
         """The input read once, and each row of the output that it touches read and written once."""
         rows = self.shape.rows + 2 * int(self.lengths.count_nonzero())
-        return 4 * self.shape.rows + rows * self.shape.width * self.out.element_size()
+        return int(4 * self.shape.rows + rows * self.shape.width * self.out.element_size())
 
     def error(self) -> float:
         """The largest in three columns of the output, as a share of their largest sum."""

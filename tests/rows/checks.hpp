@@ -114,6 +114,7 @@ void check_hard_sums(Size long_run, std::mt19937_64& random) {
           problem.weights.push_back(bin < 9 ? std::normal_distribution<T>()(random) : -1);
       }
       std::vector<std::vector<T>> terms;
+      // NOLINTNEXTLINE(performance-inefficient-vector-operation)
       for (const T held : problem.out) terms.push_back({held});
       problem.for_terms([&](Size place, T term) { terms[place].push_back(term); });
       std::vector<T> wanted(terms.size());
