@@ -82,7 +82,6 @@ struct AnyArray {
 
   KOKKOS_FUNCTION Value operator()(Size row, int column = 0) const {
     Value value{};
-    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number
     visit([&](const auto& array) { value = static_cast<Value>(array(row, column)); });
     return value;
   }
@@ -139,10 +138,8 @@ template <class T>
   from.visit([&](const auto& array) {
     const auto* first = array.data + offset;
     if (stride == 1) {
-      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number
       for (int i = 0; i < count; ++i) to[i] = static_cast<T>(first[i]);
     } else {
-      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number
       for (int i = 0; i < count; ++i) to[i] = static_cast<T>(first[i * stride]);
     }
   });

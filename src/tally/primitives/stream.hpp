@@ -59,7 +59,8 @@ KOKKOS_FORCEINLINE_FUNCTION void stream_as(const Team& team, const Array<const V
     stream(team, values, visit);
   } else {
     stream(team, values, [&](const auto& stored) {
-      constexpr int count = sizeof stored / sizeof(V), each = count > 1 ? sizeof stored / sizeof(T) : 1;
+      constexpr int count = std::extent_v<std::remove_reference_t<decltype(stored)>>;
+      constexpr int each = count > 1 ? count * sizeof(V) / sizeof(T) : 1;
       TALLY_UNROLL
       for (int first = 0; first < count; first += each) {
         T batch[each];

@@ -29,7 +29,6 @@ struct FindHolders {
         const Position row = rows.row(i);
         if (bin == runs.bins || row == no_position) continue;
         for (int c = lane; c < out.columns; c += lanes) {
-          // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number
           const auto value = static_cast<T>(values(row, c));
           if (same(rows.weighted ? scaled<Min>(rows.weights(i), value) : value, out(bin, c))) note(i, bin, c);
         }
