@@ -62,10 +62,13 @@ def test_a_subdirectory_installs_nothing_unless_asked(run, consume, checkout):
 
 
 def test_fetch_content(run, consume, checkout):
-    if not (checkout / ".git").exists():
-        pytest.skip("these sources are not a git checkout")
-    commit = run("git", "-C", checkout, "rev-parse", "HEAD").stdout.strip()
-    consume(f"-DTALLY_URL={checkout.as_uri()}", f"-DTALLY_COMMIT={commit}", NO_HIGHWAY)
+    # A repository of its own, since the sources may have none, or one that borrows its objects.
+    run("git", "init", "--quiet", "--bare", "tally.git")
+    git = ["git", "--git-dir=tally.git", f"--work-tree={checkout}", "-c", "user.name=test", "-c", "user.email="]
+    run(*git, "add", "--all")
+    run(*git, "commit", "--quiet", "--message=The sources")
+    commit = run(*git, "rev-parse", "HEAD").stdout.strip()
+    consume(f"-DTALLY_URL={Path('tally.git').resolve().as_uri()}", f"-DTALLY_COMMIT={commit}", NO_HIGHWAY)
     assert install(run, "build", "own") == {"bin/consumer"}
 
 
