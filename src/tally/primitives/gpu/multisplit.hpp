@@ -6,11 +6,11 @@
 // and return at once for ordered indices. The host never waits to hear it.
 #pragma once
 
-#include <Kokkos_BitManipulation.hpp>
 #include <cstdint>
 
 #include "tally/backend/launch.hpp"
 #include "tally/backend/vector_ops.hpp"
+#include "tally/primitives/gpu/warp_rank.hpp"
 #include "tally/primitives/pairs.hpp"
 #include "tally/primitives/team.hpp"
 
@@ -110,6 +110,8 @@ struct ScanCounts {
 };
 
 struct PlacePairs {
+  /// With more digits than this, a tile has too few pairs of each for its writes to coalesce.
+  static constexpr int most_bits = 11;
   Multisplit split;
 
   static std::size_t scratch_bytes(int threads, int warp_size, int bits) {
@@ -146,7 +148,8 @@ struct PlacePairs {
       team.warp_barrier();
       std::uint16_t ranks[multisplit_items];
       TALLY_UNROLL
-      for (int k = 0; k < multisplit_items; ++k) ranks[k] = rank_in_warp(team, split.digit(bins[k]), my_counters);
+      for (int k = 0; k < multisplit_items; ++k)
+        ranks[k] = rank_in_warp<most_bits>(team, split.digit(bins[k]), my_counters, split.bits);
       team.barrier();
 
       Position total = 0;
@@ -219,31 +222,6 @@ struct PlacePairs {
       sum += totals[d];
     }
   }
-
-  /// How many earlier pairs of this warp have the same digit.
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION std::uint16_t rank_in_warp(const Team& team, int digit, std::uint16_t* counters) const {
-    using Mask = typename Team::Mask;
-    Mask peers = team.ballot(true);
-    TALLY_UNROLL
-    for (int bit = 0; bit < most_bits; ++bit) {
-      if (bit >= split.bits) break;
-      const bool set = (digit >> bit & 1) != 0;
-      const Mask votes = team.ballot(set);
-      peers &= set ? votes : ~votes;
-    }
-    const int before = counters[digit],
-              below = Kokkos::Experimental::popcount_builtin(peers & ((Mask{1} << team.lane()) - 1));
-    team.warp_barrier();
-    if (below == 0)
-      counters[digit] = static_cast<std::uint16_t>(before + Kokkos::Experimental::popcount_builtin(peers));
-    team.warp_barrier();
-    return static_cast<std::uint16_t>(before + below);
-  }
-
- public:
-  /// With more digits than this, a tile has too few pairs of each for its writes to coalesce.
-  static constexpr int most_bits = 11;
 };
 
 /// The largest team whose tile and counters fit in scratch.
