@@ -48,6 +48,8 @@ std::size_t workspace_bytes(const Call& call, Options options = {}) {
 struct Report {
   std::string_view strategy;  ///< the strategy that ran; for Auto, the one it chose
   int team_size = 0;          ///< the threads per team, or 0 where it used no teams
+  /// How many indices are known to be in range. A host's tuned scatters of scalars find that out at no cost.
+  std::int64_t known_in_range = 0;
 };
 
 // Strategies that several families offer. The others are declared in their own headers.

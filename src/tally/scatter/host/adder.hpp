@@ -43,8 +43,12 @@ class HostAdder {
   /// The bins are complete only after this.
   void finish() { heavy_.restore(); }
 
+  /// Whether an update from an array had no row in the target.
+  [[nodiscard]] bool dropped() const { return dropped_; }
+
  private:
   Target target_;
+  bool dropped_ = false;
   HeavyBins heavy_;
   std::uint32_t random_ = 1;
 
@@ -58,8 +62,11 @@ class HostAdder {
   }
 
   template <UpdateSource Source>
-  void add_one_by_one(const Source& source, Interval items) const {
-    auto sink = [target = target_](Size bin, int c, typename Source::Value value) {
+  void add_one_by_one(const Source& source, Interval items) {
+    auto sink = [this, target = target_](Size bin, int c, typename Source::Value value) {
+      if (is_array_source<Source> && !target.out.has_row(target.row(bin))) [[unlikely]] {
+        dropped_ = true;
+      }
       place_update(target, bin, c, value, [&](Size offset, Word word) { update<Op>(target.out.data[offset], word); });
     };
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): stores to the bins cannot alias a copy
@@ -68,12 +75,12 @@ class HostAdder {
   }
 
   template <UpdateSource Source>
-  void add_block(const Source& source, Size begin, int count) const {
+  void add_block(const Source& source, Size begin, int count) {
     add_one_by_one(source, {begin, begin + count});
   }
 
   template <class Index, class T>
-  void add_block(const ArraySource<Index, T>& source, Size begin, int count) const {
+  void add_block(const ArraySource<Index, T>& source, Size begin, int count) {
     if (count < host_block || source.indices.row_stride != 1) return add_one_by_one(source, {begin, begin + count});
     const Size later = begin + 3 * host_block <= source.size() ? begin + 2 * host_block : begin;
     for (int c = 0; c < source.values.columns; ++c) {
@@ -102,7 +109,7 @@ class HostAdder {
 
   /// `lower` marks a plane below the top one, where most words may be zero.
   template <class Index, class T, class Stride>
-  void add_words(const Block<Index, T> block, const Word* words, Word* out, Stride stride, bool lower) const {
+  void add_words(const Block<Index, T> block, const Word* words, Word* out, Stride stride, bool lower) {
     constexpr int group = 8;  // one AVX2 register of 32-bit indices
     constexpr int sparse_zeros =
         host_block * 7 / 8;  // with more zeros than this, a branch that skips them is predicted
@@ -112,6 +119,8 @@ class HostAdder {
       const Size row = target.row(static_cast<Size>(bin));
       if (target.out.has_row(row)) [[likely]] {
         update<Op>(out[row * stride], word);
+      } else {
+        dropped_ = true;
       }
     };
     const auto put_group = [&](int first) {

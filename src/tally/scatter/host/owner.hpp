@@ -108,6 +108,8 @@ class OwnerThread {
 
   void finish() { adder_.finish(); }
 
+  [[nodiscard]] bool dropped() const { return dropped_; }
+
  private:
   static constexpr int padding = 16;  // keeps each thread's counters on cache lines of their own
 
@@ -122,6 +124,7 @@ class OwnerThread {
   T* values_;
   std::vector<Size> ends_;  // of what each owner's mailbox holds, counted from bins_
   int threads_;
+  bool dropped_ = false;  // only post() meets bins that are out of range
   alignas(128) HostAdder<Target> adder_;
 
   [[nodiscard]] bool has_room() const {
@@ -157,7 +160,10 @@ class OwnerThread {
       for (Size i = block.begin; i < block.end; ++i) {
         const Index bin = bin_of(i);
         const Size row = target.row(static_cast<Size>(bin));
-        if (!target.out.has_row(row)) continue;
+        if (!target.out.has_row(row)) [[unlikely]] {
+          dropped_ = true;
+          continue;
+        }
         const Size place = ends[owner_of(row)]++;
         bins[place] = bin;
         copy_values(i, place);
@@ -198,6 +204,9 @@ template <class Exec, class Index, class T, UpdateTarget Target>
       for (int i = 0; i < threads; ++i) all[me].collect_from(all[(me + i) % threads]);
       if (last) all[me].finish();
     });
+  }
+  if (!Target::splits && std::none_of(all.begin(), all.end(), [](const auto& thread) { return thread.dropped(); })) {
+    context.report->known_in_range = source.size();
   }
 }
 

@@ -4,6 +4,8 @@
 // copy for each further thread. A functor is called twice for a sample of the items and once for the rest.
 #pragma once
 
+#include <atomic>
+
 #include "tally/scatter/host/adder.hpp"
 
 namespace tally {
@@ -66,9 +68,14 @@ template <class Exec, UpdateTarget Target>
 
 template <class Exec, UpdateSource Source, UpdateTarget Target>
 void scatter_privately(const Context<Exec>& context, const Source& source, const Target& target, int threads) {
+  std::atomic<bool> dropped = false;
   add_to_copies(context, target, threads, [&](HostAdder<Target>& adder, int thread) {
     adder.add(source, share(source.size(), thread, threads, host_block));
+    if (adder.dropped()) dropped = true;
   });
+  if (is_array_source<Source> && !Target::splits && !context.measuring() && !dropped) {
+    context.report->known_in_range = source.size();
+  }
 }
 
 template <ReductionOp Op, class Exec, UpdateSource Source, class T>
