@@ -2,6 +2,9 @@
 add_library(tally_runtime STATIC)
 set_target_properties(tally_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(tally_runtime PRIVATE tally_full) # so that a program's other files can stay clear of nvcc
+if(NOT TALLY_BUILD_DRIVER)
+  target_compile_definitions(tally_runtime PUBLIC TALLY_RUNTIME_FOR_PYTHON)
+endif()
 
 # Compiles these files for these types, as one unit. The linter looks at the first type alone.
 function(add_unit files first)

@@ -70,6 +70,8 @@ Report call(const Operands<T>& operands, const Options& options) {
   if constexpr (!detail::is_product<Op>) {
     if (!operands.function && !operands.values.converts())
       return run(detail::ArrayTerms<T>{operands.values.plain().data});
+  }
+  if constexpr (serves_driver && !detail::is_product<Op>) {
     if constexpr (detail::rounds<Op, T>) {  // the sums that are timed against peers get kernels of their own
       const auto run_on_two_axes = [&]<class Functor>(const Functor& functor) {
         return run(detail::FunctorTerms<Functor, T, 2>{functor}, grid.last_axis - 1, grid.last_axis + 1);
@@ -98,7 +100,9 @@ Call prepare(const Operands<T>& operands, const Options&) {
 
 template <class Tag, class T>
 constexpr SumStrategy<T> row(std::string_view tag, std::string_view summary, unsigned traits = 0) {
-  return {{Tag::name, tag, summary, traits}, prepare<Tag, T>};
+  SumStrategy<T> strategy{{Tag::name, tag, summary, traits}, nullptr};
+  if constexpr (is_compiled<Tag>) strategy.prepare = prepare<Tag, T>;
+  return strategy;
 }
 
 }  // namespace

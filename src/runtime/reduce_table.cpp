@@ -27,7 +27,9 @@ Call prepare(const Operands<T>& operands, const Options&) {
 
 template <class Tag, class T>
 constexpr SumStrategy<T> row(std::string_view tag, std::string_view summary, unsigned traits = 0) {
-  return {{Tag::name, tag, summary, traits}, prepare<Tag, T>};
+  SumStrategy<T> strategy{{Tag::name, tag, summary, traits}, nullptr};
+  if constexpr (is_compiled<Tag>) strategy.prepare = prepare<Tag, T>;
+  return strategy;
 }
 
 }  // namespace

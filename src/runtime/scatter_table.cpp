@@ -16,7 +16,7 @@ constexpr bool needs_indices = of_rows<Tag> || std::is_same_v<Tag, Owner>;
 
 template <class Tag, class T>
 Report deposit(Deposit<T> particles, const Operands<T>& operands, const Options& options) {
-  if constexpr (!needs_indices<Tag> && std::is_floating_point_v<T>) {
+  if constexpr (serves_driver && !needs_indices<Tag> && std::is_floating_point_v<T>) {
     particles.probe = operands.probe;
     if (operands.op == Operation::sum) {
       return detail::scatter_emitted<Sum>(operands.exec, particles.particles, particles, tensor_of(operands.out, 1),
@@ -88,7 +88,9 @@ Call prepare(const Operands<T>& operands, const Options&) {
 
 template <class Tag, class T>
 constexpr SumStrategy<T> row(std::string_view tag, std::string_view summary, unsigned traits = 0) {
-  return {{Tag::name, tag, summary, traits}, prepare<Tag, T>};
+  SumStrategy<T> strategy{{Tag::name, tag, summary, traits}, nullptr};
+  if constexpr (is_compiled<Tag>) strategy.prepare = prepare<Tag, T>;
+  return strategy;
 }
 
 }  // namespace

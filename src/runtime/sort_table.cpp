@@ -63,7 +63,11 @@ Report find_order(const SortKeys& keys, std::int64_t* order, const Options& opti
 
 template <class Tag, class Word>
 constexpr SortStrategy row(std::string_view tag, std::string_view summary, unsigned traits = 0) {
-  return {Tag::name, tag, summary, traits, call<Tag, Word>};
+  if constexpr (serves_driver) {
+    return {Tag::name, tag, summary, traits, call<Tag, Word>};
+  } else {
+    return {Tag::name, tag, summary, traits, nullptr};  // Python calls sort_rows and find_order
+  }
 }
 
 }  // namespace
