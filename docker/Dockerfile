@@ -19,7 +19,7 @@ RUN cmake --preset "$PRESET" -G Ninja -DTALLY_BUILD_TESTS=OFF -DCMAKE_DISABLE_FI
     && cmake --build --preset "$PRESET" --parallel "$(nproc)" \
     && docker/make-archive.sh "build/$PRESET" /tmp/tally.tar.gz && tar -xf /tmp/tally.tar.gz -C /opt
 RUN DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ca-certificates python3-dev python3-venv \
-    && python3 -m venv /tools && /tools/bin/pip install scikit-build-core nanobind auditwheel patchelf \
+    && python3 -m venv /tools && /tools/bin/pip install scikit-build-core nanobind auditwheel patchelf wheel \
     && PATH=/tools/bin:$PATH docker/make-wheel.sh build/wheel dist && python3 -m zipfile -e dist/*.whl /opt/tally/python
 
 FROM ${BASE}

@@ -3,8 +3,10 @@ ctest leaves these out. Run them with ./dev python -m pytest tests/python/test_i
 """
 
 import os
+import re
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from support import CHECKOUT
@@ -37,6 +39,16 @@ def test_the_wheel_needs_no_other_library(clean, tmp_path):
     loaded = clean("-c", USE).split()
     assert len(loaded) > 1
     assert [path for path in loaded if not path.startswith(str(tmp_path))] == []
+
+
+def test_the_wheel_has_the_licences_of_what_it_bundles():
+    (wheel,) = (CHECKOUT / "dist").glob("*.whl")
+    names = zipfile.ZipFile(wheel).namelist()
+    bundled = {match[1] for name in names if (match := re.search(r"\.libs/(lib(kokkos|[a-z]+))", name))}
+    assert {"libkokkos", "libgomp"} <= bundled
+    for library in (*bundled, "nanobind"):
+        assert any(f".dist-info/licenses/{library}" in name for name in names), library
+    assert any(re.search(r"licenses/libkokkos.*/Apache-2.0", name) for name in names)
 
 
 def test_pip_builds_from_git(clean, tmp_path):
