@@ -268,6 +268,40 @@ def test_bad_input_names_its_fault(error, message, call):
         call()
 
 
+@pytest.mark.parametrize("dtype", ["i4", "i8"])
+@pytest.mark.parametrize("bins", [1, 300, 400_000, 3_000_000])
+@pytest.mark.parametrize("ascending", [False, True])
+def test_one_bad_index_is_found_wherever_it_lies(dtype, bins, ascending):
+    count = 1_000_003
+    good = np.random.default_rng(1).integers(bins, size=count).astype(dtype)
+    if ascending:
+        good.sort()
+    values, out = np.ones(count, "f4"), np.full(bins, 7, "f4")
+    assert np.array_equal(tally.scatter(values, good, bins), np.bincount(good, minlength=bins))
+    for place, bad in [(0, -1), (700_001, bins), (count - 1, np.iinfo(dtype).min), (4096, np.iinfo(dtype).max)]:
+        index = good.copy()
+        index[place] = bad
+        for arguments in ({"bins": bins}, {"bins": bins, "op": "max"}, {"out": out}):
+            with pytest.raises(IndexError, match=rf"index\[{place}\] is {bad},"):
+                tally.scatter(values, index, **arguments)
+    assert (out == 7).all()
+
+
+@pytest.mark.parametrize("count", [1, 85, 86, 255, 256])
+@pytest.mark.parametrize("row", [(), (3,)])
+def test_few_terms_are_added_or_refused_like_many(count, row):
+    random = np.random.default_rng(count)
+    values, index = random.integers(9, size=(count, *row)).astype("f4"), random.integers(5, size=count)
+    expected, out = by_loop(values, index, 5), np.ones((5, *row), "f4", order="F")
+    assert np.array_equal(tally.scatter(values, index, 5), expected)
+    assert np.array_equal(tally.scatter(values, index, out=out), expected + 1)
+    index[-1] = 5
+    with pytest.raises(IndexError):
+        tally.scatter(values, index, out=out)
+    assert np.array_equal(out, expected + 1)
+    assert np.array_equal(tally.scatter(values, index, 5, check=False), by_loop(values, index, 5))
+
+
 def test_a_bad_index_leaves_the_output_untouched():
     index, out = np.zeros(100_000, "i8"), np.ones(2)
     index[[70_000, 90_000]] = 2**40, 5

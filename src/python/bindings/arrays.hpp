@@ -40,14 +40,19 @@ class Borrowed {
 
   Borrowed(nb::handle object, const char* name, Access access = reads) : name_(name) {
     nb::ndarray<> writable;
-    if (access == writes ? !nb::try_cast(object, writable, false) : !nb::try_cast(object, array_, false)) needs_copy();
-    if (access == writes) array_ = nb::ndarray<nb::ro>(writable);
+    if (PyTuple_CheckExact(object.ptr())) {
+      array_ = described(nb::borrow<nb::tuple>(object));
+    } else if (access == writes && nb::try_cast(object, writable, false)) {
+      array_ = nb::ndarray<nb::ro>(writable);
+    } else if (access == writes || !nb::try_cast(object, array_, false)) {
+      needs_copy();
+    }
     if (is_on_host() != runtime::runs_on_host) {
       detail::fail(name, " is on ", is_on_host() ? "the host" : "a GPU", ", unlike the other arrays");
     }
     if (size() == 0) return;
     const std::size_t alignment = std::min<std::size_t>(std::max<Size>(element_bytes(), 1), alignof(double));
-    if (reinterpret_cast<std::uintptr_t>(data()) % alignment != 0) needs_copy();
+    if (!data() || reinterpret_cast<std::uintptr_t>(data()) % alignment != 0) needs_copy();
     for (int axis = 0; axis < rank(); ++axis) {
       if (stride(axis) < 0) needs_copy();
     }
@@ -110,6 +115,30 @@ class Borrowed {
   [[noreturn]] void needs_copy() const { throw nb::buffer_error(name_); }
 
  private:
+  /// From its address, shape, strides, DLPack type code, bits, and GPU or -1. The caller keeps the memory alive.
+  [[nodiscard]] nb::ndarray<nb::ro> described(const nb::tuple& facts) const {
+    constexpr std::size_t most_axes = 8;
+    const auto extents = nb::borrow<nb::tuple>(facts[1]), steps = nb::borrow<nb::tuple>(facts[2]);
+    if (extents.size() > most_axes) needs_copy();
+    std::size_t shape[most_axes];
+    std::int64_t strides[most_axes];
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+      shape[axis] = nb::cast<std::size_t>(extents[axis]);
+      strides[axis] = nb::cast<std::int64_t>(steps[axis]);
+    }
+    const nb::dlpack::dtype dtype{nb::cast<std::uint8_t>(facts[3]), nb::cast<std::uint8_t>(facts[4]), 1};
+    const int gpu = nb::cast<int>(facts[5]);
+    const void* address = PyLong_AsVoidPtr(nb::object(facts[0]).ptr());
+    return {address,
+            extents.size(),
+            shape,
+            {},
+            strides,
+            dtype,
+            gpu < 0 ? nb::device::cpu::value : nb::device::cuda::value,
+            std::max(gpu, 0)};
+  }
+
   [[nodiscard]] bool is_on_host() const {
     const int type = array_.device_type();
     return type == nb::device::cpu::value || type == nb::device::cuda_host::value ||

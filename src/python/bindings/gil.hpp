@@ -23,9 +23,33 @@ inline void take_gil(PyThreadState* state) noexcept {
   }
 }
 
-/// `queue` is None, or a stream's handle and a function that turns bytes into an object with data_ptr().
+/// Memory from a framework's allocator, which goes back to it, in the stream's order, when the call ends.
+class Blocks {
+ public:
+  explicit Blocks(nb::handle queue) : queue_(queue) {}
+  Blocks(const Blocks&) = delete;
+  Blocks& operator=(const Blocks&) = delete;
+  ~Blocks() {
+    for (const nb::object& address : addresses_) {
+      if (!nb::steal(PyObject_CallOneArg(PyTuple_GET_ITEM(queue_.ptr(), 2), address.ptr()))) {
+        PyErr_WriteUnraisable(queue_.ptr());
+      }
+    }
+  }
+
+  void* allocate(std::size_t bytes) {
+    addresses_.push_back(queue_[1](bytes, queue_[0]));
+    return PyLong_AsVoidPtr(addresses_.back().ptr());
+  }
+
+ private:
+  nb::handle queue_;
+  std::vector<nb::object> addresses_;
+};
+
+/// `queue` is None, or a tuple of a stream's handle, allocate(bytes, stream) and deallocate(address).
 inline void run_without_gil(int device, nb::handle queue, Work work, bool tiny = false) {
-  std::vector<nb::object> blocks;
+  Blocks blocks(queue);
   Queue where;
   where.tiny = tiny;
   where.device = device;
@@ -36,8 +60,7 @@ inline void run_without_gil(int device, nb::handle queue, Work work, bool tiny =
       take_gil(state);
       const std::unique_ptr<PyThreadState*, void (*)(PyThreadState**)> release(
           &state, [](PyThreadState** saved) { *saved = PyEval_SaveThread(); });
-      blocks.push_back(queue[1](bytes, device));
-      return PyLong_AsVoidPtr(blocks.back().attr("data_ptr")().ptr());
+      return blocks.allocate(bytes);
     };
   }
   state = PyEval_SaveThread();

@@ -3,6 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <atomic>
 #include <limits>
 #include <mutex>
 #include <stdexcept>
@@ -11,6 +12,7 @@
 
 #include "python/bindings/session.hpp"
 #include "runtime/sums.hpp"
+#include "tally/backend/memory.hpp"
 #include "tally/core/host.hpp"
 
 namespace tally::python {
@@ -57,6 +59,24 @@ struct IndexAs {
   KOKKOS_FUNCTION T operator()(Size i) const { return static_cast<T>(list(i)); }
 };
 
+/// Whether every index is from 0 to `most`. Unlike a maximum, this loop is SIMD on any x86-64 processor.
+template <class Index>
+bool all_within(const detail::Array<const Index>& list, detail::Interval part, Index most) {
+  using Unsigned = std::make_unsigned_t<Index>;
+  constexpr Size block = 256 / sizeof(Index), ahead = 16 * block;  // four cache lines, and a page
+  Unsigned signs = 0;
+  const auto look_at = [&](Index index) {
+    signs |= static_cast<Unsigned>(index) | (static_cast<Unsigned>(most) - static_cast<Unsigned>(index));
+  };
+  Size i = part.begin;
+  for (; list.row_stride == 1 && i + ahead + block <= part.end; i += block) {
+    for (Size line = 0; line < block; line += block / 4) backend::prefetch(list.data + i + ahead + line);
+    for (Size j = 0; j < block; ++j) look_at(list.data[i + j]);
+  }
+  for (; i < part.end; ++i) look_at(list(i));
+  return static_cast<Index>(signs) >= 0;
+}
+
 /// Larger for an earlier entry that is negative, above `most` or, if they must ascend, below the one before.
 template <class Index>
 struct FaultRank {
@@ -98,6 +118,25 @@ inline Size check_indices(const Exec& exec, const char* name, const runtime::Ind
                                     limit ? " for " + std::to_string(*limit) + " rows" : "");
   };
   return std::visit(check, indices);
+}
+
+/// The same, for a caller that knows its rows.
+template <class Space>
+void require_in_range(const Space& exec, const char* name, const runtime::IndexArray& indices, Size rows) {
+  const auto passes = [&]<class Index>(const detail::Array<const Index>& list) {
+    const auto most = static_cast<Index>(std::min<Size>(rows - 1, std::numeric_limits<Index>::max()));
+    const int threads = detail::threads_for(exec, list.rows / 4);  // a comparison costs less than an update
+    if (threads == 1) return all_within(list, {0, list.rows}, most);
+    std::atomic<bool> within = true;
+    detail::run_tasks("tally::python::check", exec, threads, [&](int thread) {
+      if (!all_within(list, detail::share(list.rows, thread, threads), most)) within = false;
+    });
+    return within.load();
+  };
+  if constexpr (detail::on_host<Space>) {
+    if (rows > 0 && std::visit(passes, indices)) return;
+  }
+  check_indices(exec, name, indices, rows);
 }
 
 /// The bins that the indices reach, where negative ones are dropped.

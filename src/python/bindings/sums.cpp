@@ -1,10 +1,13 @@
 // Scatter, segmented reduction, gather and reduction. The Python side allocates the outputs.
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "python/bindings/arrays.hpp"
 #include "python/bindings/families.hpp"
+#include "python/bindings/few_terms.hpp"
 #include "python/bindings/fill.hpp"
 #include "python/bindings/index_checks.hpp"
 
@@ -33,9 +36,34 @@ bool is_tiny(const Borrowed& values, const Borrowed& out) {
   return std::max(values.size(), out.size()) < detail::least_per_thread;
 }
 
-void launch(Kind kind, bool exact, const runtime::AnyOperands& operands, const Options& options) {
+Report launch(Kind kind, bool exact, const runtime::AnyOperands& operands, const Options& options) {
   const bool sums_exactly = exact && operands.op != Operation::product;  // which has no exact form
-  runtime::prepare_call(kind, sums_exactly ? Exact::name : Auto::name, operands, options)(options);
+  return runtime::prepare_call(kind, sums_exactly ? Exact::name : Auto::name, operands, options)(options);
+}
+
+/// A scatter that raises IndexError, and then leaves an output that is not `fresh` as it was. A host's kernels for
+/// scalars vouch for the indices, which saves a pass over them wherever a failed call is cheap to undo.
+void scatter_checked(const runtime::AnyOperands& operands, bool fresh, bool exact, const Options& options) {
+  constexpr Size least_saving = 4;  // bytes of indices for each byte to back up, which one thread reads and writes
+  const detail::Array<std::byte>& out = operands.out.array;
+  const Size out_bytes = out.rows * bytes_of(operands.out.type);
+  const auto [count, index_bytes] = std::visit(
+      [](const auto& list) { return std::pair(list.rows, list.rows * Size{sizeof *list.data}); }, operands.indices);
+  const auto check = [&] { require_in_range(operands.exec, "index", operands.indices, out.rows); };
+  const bool may_vouch = runtime::runs_on_host && !exact && out.columns == 1 && count >= detail::least_per_thread;
+  if (!may_vouch || (!fresh && (out.row_stride != 1 || out_bytes * least_saving > index_bytes))) {
+    check();
+    launch(Kind::scatter, exact, operands, options);
+    return;
+  }
+  const std::vector<std::byte> backup(out.data, out.data + (fresh ? 0 : out_bytes));
+  if (launch(Kind::scatter, exact, operands, options).known_in_range == count) return;
+  try {
+    check();
+  } catch (...) {
+    std::ranges::copy(backup, out.data);
+    throw;
+  }
 }
 
 /// With `fresh`, the output is packed and not yet initialized. `extremes` is such an array too, for argmin and argmax.
@@ -62,20 +90,25 @@ void combine(nb::handle out_object, nb::handle values_object, nb::handle index_o
     if (weights) operands.weights = weights->column();
     if (extremes) operands.extremes = extremes->rows();
 
-    if (check && kind == Kind::scatter) check_indices(exec, "index", operands.indices, out.extent(0));
+    const bool has_terms = values.size() > 0 && out.size() > 0;
+    const bool checks_in_scatter = check && kind == Kind::scatter && has_terms && fresh;
+    if (check && kind == Kind::scatter && !checks_in_scatter) {
+      require_in_range(exec, "index", operands.indices, out.extent(0));
+    }
     if (check && kind == Kind::segment) check_offsets(exec, operands.indices, (sources ? *sources : values).extent(0));
-    if (check && sources) check_indices(exec, "sources", *operands.sources, values.extent(0));
+    if (check && sources) require_in_range(exec, "sources", *operands.sources, values.extent(0));
     if (extremes) fill(exec, operands.extremes, identity_bits(operands.extremes.type, operands.op));
     if (fresh) fill(exec, operands.out, extremes ? ~0ULL : identity_bits(operands.out.type, operands.op));
-    if (values.size() > 0 && out.size() > 0) launch(kind, exact, operands, options);
+    if (checks_in_scatter) return scatter_checked(operands, fresh, exact, options);
+    if (has_terms) launch(kind, exact, operands, options);
   };
   run_without_gil(values.device(), queue, work, !sources && is_tiny(values, out));
 }
 
 /// The commonest call, a sum of rows into their own type, with no Python around it. For anything else, errors of shape
-/// and type included, it does nothing and returns false.
-bool try_scatter_add(nb::handle out_object, nb::handle values_object, nb::handle index_object, bool fresh, bool exact,
-                     bool check, nb::handle queue) try {
+/// and type included, it does nothing and returns false. A `fresh` output is packed, and zero only if it is `cleared`.
+bool try_scatter_add(nb::handle out_object, nb::handle values_object, nb::handle index_object, bool fresh, bool cleared,
+                     bool exact, bool check, nb::handle queue) try {
   const Borrowed values(values_object, "values"), out(out_object, "out", Borrowed::writes),
       index(index_object, "index");
   const AnyArray rows = values.rows(), bins = out.rows();
@@ -86,14 +119,18 @@ bool try_scatter_add(nb::handle out_object, nb::handle values_object, nb::handle
   if (!suits) return false;
   out.require_device_of(values);
   index.require_device_of(values);
+  if (runtime::runs_on_host && !exact && values.size() < few_terms && is_tiny(values, out)) {
+    if (fresh && !cleared) std::memset(bins.array.data, 0, out.size() * out.element_bytes());
+    if (try_few_terms(indices, rows, bins)) return true;
+  }
   const auto add = [&](const Exec& exec, const Options& options) {
     runtime::AnyOperands operands;
     operands.exec = exec;
     operands.values = rows;
     operands.out = bins;
     operands.indices = indices;
-    if (check) check_indices(exec, "index", indices, out.extent(0));
-    if (fresh) fill(exec, bins, 0);
+    if (fresh && !cleared) fill(exec, bins, 0);
+    if (check) return scatter_checked(operands, fresh, exact, options);
     launch(Kind::scatter, exact, operands, options);
   };
   run_without_gil(values.device(), queue, add, is_tiny(values, out));
@@ -115,7 +152,7 @@ void gather_rows(nb::handle out_object, nb::handle values_object, nb::handle ind
     operands.values = values.rows();
     operands.out = out.rows();
     operands.indices = index.indices();
-    if (check) check_indices(exec, "index", operands.indices, values.extent(0));
+    if (check) require_in_range(exec, "index", operands.indices, values.extent(0));
     if (out.size() == 0) return;
     if (!check) clear_missed_rows(exec, operands.indices, values.extent(0), operands.out);
     if (values.size() > 0) launch(Kind::gather, false, operands, options);
@@ -164,7 +201,7 @@ void bind_sums(nb::module_& extension) {
                 given, given, optional);
   extension.def("segment_reduce", combine<Kind::segment>, given, given, given, optional, optional, optional, given,
                 given, given, given, optional);
-  extension.def("try_scatter_add", try_scatter_add, given, given, given, given, given, given, optional);
+  extension.def("try_scatter_add", try_scatter_add, given, given, given, given, given, given, given, optional);
   extension.def("gather", gather_rows, given, given, given, given, optional);
   extension.def("reduce", reduce_axes, given, given, given, given, given, optional);
   extension.def("count_bins", count_bins, given, given, given, optional);

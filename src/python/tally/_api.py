@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
-from numpy import empty, ndarray
+from numpy import empty, ndarray, zeros
 
 from tally import _arguments as arguments
 from tally import _calls, _host
@@ -27,6 +27,21 @@ def _in_place(take: Callable[[Array, str], Array], array: Array, name: str) -> A
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"{name} is a {type(array).__name__}; it is written in place, so it must be an array")
     return take(array, name)
+
+
+def _try_add(values: Array, index: Array, bins: Any, out: Array, exact: bool, check: bool) -> Array:
+    """The commonest call on NumPy's arrays by the shortest way. It returns None for any other."""
+    if out is not None:
+        suits = type(out) is ndarray and bins is None
+        return out if suits and _host.try_scatter_add(out, values, index, False, False, exact, check, None) else None
+    if bins is None and index.ndim == 1 and index.dtype in NUMPY.indices and values.dtype in NUMPY.summable:
+        bins, check = _calls.count_bins(NUMPY, index, check), False
+    if type(bins) is not int or bins <= 0:
+        return None
+    # The system's zero pages cost nothing until they are touched, but a dense output is cleared sooner by all threads.
+    sparse = bins >= index.size
+    out = (zeros if sparse else empty)((bins, *values.shape[1:]), values.dtype)
+    return out if _host.try_scatter_add(out, values, index, True, sparse, exact, check, None) else None
 
 
 def scatter(
@@ -62,12 +77,9 @@ def scatter(
         if sources is None or op != "sum":
             raise ValueError("weights need sources" if sources is None else f"op is {op!r}; sources need a sum")
     elif op == "sum" and type(values) is type(index) is ndarray:
-        rows: Array = values
-        fresh = out is None and type(bins) is int and bins > 0
-        target: Any = empty((bins, *rows.shape[1:]), rows.dtype) if fresh else out
-        if type(target) is ndarray and (fresh or bins is None):  # noqa: SIM102
-            if _host.try_scatter_add(target, rows, index, fresh, bool(exact), check is None or bool(check), None):
-                return target  # type: ignore[return-value]
+        added = _try_add(values, index, bins, out, bool(exact), check is None or bool(check))
+        if added is not None:
+            return added  # type: ignore[no-any-return]
     if front := _torch_front(values):
         return cast(Values, front.scatter(values, index, bins, op, out, exact, check, sources, weights))
     library, take, give = library_of(values)

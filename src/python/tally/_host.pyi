@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-_Queue: TypeAlias = tuple[int, Callable[[int, int], Any]] | None
+_Queue: TypeAlias = tuple[int, Callable[[int, int], int], Callable[[int], None]] | None
 
 version: str
 space: str
@@ -25,7 +25,7 @@ def scatter(
 segment_reduce = scatter
 
 def try_scatter_add(
-    out: Any, values: Any, index: Any, fresh: bool, exact: bool, check: bool, queue: _Queue, /
+    out: Any, values: Any, index: Any, fresh: bool, cleared: bool, exact: bool, check: bool, queue: _Queue, /
 ) -> bool: ...
 def gather(out: Any, values: Any, index: Any, check: bool, queue: _Queue, /) -> None: ...
 def reduce(out: Any, values: Any, keep: int, op: str, exact: bool, queue: _Queue, /) -> None: ...

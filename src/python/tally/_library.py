@@ -11,7 +11,7 @@ from tally import _host
 
 Array: TypeAlias = Any
 DType: TypeAlias = Any
-Queue: TypeAlias = tuple[int, Callable[[int, int], Any]] | None
+Queue: TypeAlias = tuple[int, Callable[[int, int], int], Callable[[int], None]] | None
 
 INDICES = ("int32", "int64")
 INEXACT = ("float16", "bfloat16", "float32", "float64", "complex64", "complex128")

@@ -5,13 +5,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 from torch.autograd.graph import increment_version
 
 from tally import _arguments as arguments
 from tally import _calls, _host
 from tally._torch import gradients, operators  # noqa: F401 (importing gradients registers them)
-from tally._torch.library import TORCH, is_exact
-from tally._torch.modes import is_eager, is_recorded
+from tally._torch.library import TORCH, describe, is_exact
+from tally._torch.modes import is_eager, is_recorded, is_traced
 
 
 def _beside(like: Tensor, array: Any, name: str) -> Tensor:
@@ -34,20 +35,22 @@ def _in_place(like: Tensor, array: Any, name: str) -> Tensor:
 
 def _try_add(values: Tensor, index: Any, bins: Any, out: Any, exact: bool, check: bool | None) -> Tensor | None:
     """The commonest call by the shortest way. It returns None for any other, and leaves all errors to that."""
-    if type(index) is not Tensor or not is_eager(values, index, out) or is_recorded(values, out):
+    if type(values) is not Tensor or type(index) is not Tensor or is_traced() or is_recorded(values, out):
         return None
-    if out is None and type(bins) is int and bins > 0:
-        target = values.new_empty((bins, *values.shape[1:]))
-    elif type(out) is Tensor and bins is None:
-        target = out
-    else:
+    fresh = out is None and type(bins) is int and bins > 0
+    if not (fresh or (type(out) is Tensor and bins is None)) or forward_ad._current_level >= 0:
         return None
-    core, queue = TORCH.place(values)
+    try:
+        core, queue = TORCH.place(values)
+        terms, bin_of_each = describe(values), describe(index)
+        target = TORCH.empty(values, (bins, *values.shape[1:]), values.dtype) if fresh else out
+        sums = describe(target)
+    except (RuntimeError, ValueError):
+        return None
     checks = core is _host if check is None else bool(check)
-    export = TORCH.export
-    if not core.try_scatter_add(
-        export(target), export(values), export(index), out is None, is_exact(exact), checks, queue
-    ):
+    if not (terms and bin_of_each and sums):
+        return None
+    if not core.try_scatter_add(sums, terms, bin_of_each, fresh, False, is_exact(exact), checks, queue):
         return None
     if out is not None:
         increment_version(out)

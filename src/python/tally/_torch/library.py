@@ -1,6 +1,6 @@
 """Tensors, on PyTorch's current stream and with its allocator."""
 
-import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,13 +10,26 @@ from torch.utils.dlpack import to_dlpack
 
 from tally import _host
 from tally._library import INDICES, INEXACT, DType, Library, Queue, gpu_core
+from tally._torch.modes import PLAIN_TYPES
 
-_gpu = functools.cache(lambda number: torch.device("cuda", number))
+# DLPack's type code and bits, for the types that have no conjugate views.
+_REAL_TYPES = {
+    torch.int32: (0, 32),
+    torch.int64: (0, 64),
+    torch.float16: (2, 16),
+    torch.float32: (2, 32),
+    torch.float64: (2, 64),
+    torch.bfloat16: (4, 16),
+}
 
 
-def _allocate(size: int, device: int) -> Any:
-    """A storage, because deterministic mode would fill a tensor."""
-    return torch.UntypedStorage(size, device=_gpu(device))
+def describe(tensor: Tensor) -> tuple[Any, ...] | None:
+    """An export that takes a third of DLPack's time, but does not keep the tensor alive. It gives None for a type or a
+    view that it cannot describe, and raises RuntimeError for a tensor that is not dense."""
+    code, bits = _REAL_TYPES.get(tensor.dtype, (0, 0))
+    if bits == 0 or tensor.is_neg():
+        return None
+    return tensor.data_ptr(), tensor.shape, tensor.stride(), code, bits, tensor.get_device()
 
 
 class Torch(Library):
@@ -28,8 +41,10 @@ class Torch(Library):
             return _host, None
         if not array.is_cuda:
             raise ValueError(f"a tensor is on {array.device}; tally runs on the CPU, CUDA and ROCm")
-        # torch.cuda.current_stream would take as long as all the rest of a small call.
-        return gpu_core(), (torch._C._cuda_getCurrentRawStream(array.get_device()), _allocate)
+        # Their wrappers in torch.cuda would take longer than all the rest of a small call.
+        raw = torch._C
+        stream = raw._cuda_getCurrentRawStream(array.get_device())
+        return gpu_core(), (stream, raw._cuda_cudaCachingAllocator_raw_alloc, raw._cuda_cudaCachingAllocator_raw_delete)
 
     def export(self, array: Tensor | None) -> Any:
         if array is None:
@@ -42,7 +57,11 @@ class Torch(Library):
         return str(dtype).removeprefix("torch.")
 
     def empty(self, like: Tensor, shape: Sequence[int], dtype: DType) -> Tensor:
-        return like.new_empty(shape, dtype=dtype)
+        if not torch.are_deterministic_algorithms_enabled() or type(like) not in PLAIN_TYPES:
+            return like.new_empty(shape, dtype=dtype)
+        # In deterministic mode, new_empty would fill what every call goes on to write.
+        storage = torch.UntypedStorage(math.prod(shape) * dtype.itemsize, device=like.device)
+        return like.new_empty(0, dtype=dtype).set_(storage, 0, tuple(shape))
 
     def copy(self, array: Tensor, dtype: DType) -> Tensor:
         return array.new_empty(array.shape, dtype=dtype).copy_(array)

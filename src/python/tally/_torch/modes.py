@@ -10,14 +10,18 @@ from torch.autograd import forward_ad
 PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 
 
-def is_eager(*arguments: Any) -> bool:
-    """Whether the tensors among these are ordinary ones with memory, and no compiler or tracer is at work."""
-    if (
+def is_traced() -> bool:
+    return bool(
         torch.compiler.is_compiling()
         or torch._C._len_torch_dispatch_stack() > 0
         or torch._C._are_functorch_transforms_active()
         or torch._C._is_tracing()
-    ):
+    )
+
+
+def is_eager(*arguments: Any) -> bool:
+    """Whether the tensors among these are ordinary ones with memory, and no compiler or tracer is at work."""
+    if is_traced():
         return False
     for tensor in arguments:
         if type(tensor) not in PLAIN_TYPES:
