@@ -50,7 +50,8 @@ TEST_P(Mutations, AreReadOrProperlyRefused) {
   EXPECT_GT(outcomes[1], 50) << "read";
 }
 
-INSTANTIATE_TEST_SUITE_P(Parsers, Mutations, testing::Values("deck", "text", "mtx", "npy", "spatter", "results"));
+INSTANTIATE_TEST_SUITE_P(Parsers, Mutations,
+                         testing::Values("deck", "text", "mtx", "npy", "spatter", "results", "packed"));
 
 }  // namespace
 }  // namespace tally::app

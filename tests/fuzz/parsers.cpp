@@ -119,6 +119,12 @@ void parse_npy(const Content& content) {
   read_ends(*stored_column(stored, type), type);
 }
 
+void parse_packed(const Content& content) {
+  const bool archive = content.bytes.starts_with("PK");
+  const Unpacked unpacked = archive ? unpack_npz(content, "x", memory) : unpack_gzip(content, memory);
+  (archive ? parse_npy : parse_text)({content.name, unpacked.bytes});
+}
+
 void parse_spatter(const Content& content) {
   for (const SpatterEntry& entry : read_spatter(content)) {
     if (!entry.refusal.empty()) continue;
@@ -136,8 +142,8 @@ void parse_results(const Content& content) {
 
 bool try_parser(std::string_view parser, std::string_view bytes) {
   static const std::map<std::string_view, void (*)(const Content&)> parsers{
-      {"deck", parse_deck}, {"text", parse_text},       {"mtx", parse_matrix},
-      {"npy", parse_npy},   {"spatter", parse_spatter}, {"results", parse_results}};
+      {"deck", parse_deck},       {"text", parse_text},       {"mtx", parse_matrix},   {"npy", parse_npy},
+      {"spatter", parse_spatter}, {"results", parse_results}, {"packed", parse_packed}};
   try {
     parsers.at(parser)({"input", bytes});
     return true;
