@@ -19,7 +19,7 @@ Cells entry(std::string_view name, std::string_view summary, const std::vector<s
 
 void list_strategies(std::string_view kind) {
   std::vector<Cells> lines;
-  for (const StrategyInfo& strategy : Engine::catalog()) {
+  for (const StrategyInfo& strategy : strategy_catalog()) {
     if (name_of(strategy.kind) != kind) continue;
     std::vector<std::string> notes;
     if (strategy.plan) notes.emplace_back("a plan");
@@ -59,9 +59,9 @@ int list_command() {
   return exit_done;
 }
 
-int info_command(Engine& engine) {
-  const Environment& environment = engine.environment();
-  const Memory memory = engine.memory_available();
+int info_command() {
+  const Environment environment = measure_environment();
+  const Memory memory = free_memory();
   std::vector<Cells> lines{
       {"version", environment.version},
       {"backend", environment.backend},
@@ -71,15 +71,15 @@ int info_command(Engine& engine) {
       {"kokkos", environment.kokkos},
       {"compiler", environment.compiler},
       {"copy", fmt::format("{:.1f} GB/s", environment.copy_gbps)},
-      {"caches", fmt::format("{} nearest, {} last level", byte_text(engine.private_cache_bytes()),
-                             byte_text(engine.cache_bytes()))},
+      {"caches",
+       fmt::format("{} nearest, {} last level", byte_text(private_cache_bytes()), byte_text(last_level_cache_bytes()))},
       {"free memory", byte_text(memory.device > 0 ? memory.device : memory.host)},
   };
-  for (const StrategyInfo& strategy : Engine::catalog()) {
+  for (const StrategyInfo& strategy : strategy_catalog()) {
     if (strategy.missing.empty()) continue;
     lines.push_back({"lacks", fmt::format("{} {}: {}", name_of(strategy.kind), strategy.name, strategy.missing)});
   }
-  if (engine.rank() == 0) print(align(lines, "<<"));
+  if (world::rank() == 0) print(align(lines, "<<"));
   return exit_done;
 }
 

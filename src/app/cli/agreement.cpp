@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
+
 #include "app/cli/failure.hpp"
 #include "app/run/world.hpp"
 
@@ -26,14 +28,13 @@ std::uint64_t hash_job(const Job& job) {
   return XXH3_64bits(facts.data(), facts.size());
 }
 
-void require_same(const Fingerprints& mine, std::string_view what, const Engine& engine) {
-  const bool first = engine.rank() == 0;
-  std::vector<Size> firsts(world::largest(first ? std::ssize(mine) : 0));  // a sum with zeros carries rank 0's
-  for (std::size_t i = 0; first && i < mine.size(); ++i) firsts[i] = static_cast<Size>(mine[i].hash);
-  if (!firsts.empty()) world::add_up(firsts);
-  on_all_ranks(engine, [&] {
+void require_same(const Fingerprints& mine, std::string_view what) {
+  std::vector<Size> hashes(mine.size());
+  std::ranges::transform(mine, hashes.begin(), &FileCache::Fingerprint::hash);
+  const std::vector<Size> firsts = world::broadcast(world::rank() == 0, hashes);
+  on_all_ranks([&] {
     for (std::size_t i = 0; i < std::min(mine.size(), firsts.size()); ++i) {
-      if (static_cast<Size>(mine[i].hash) != firsts[i])
+      if (hashes[i] != firsts[i])
         reject({mine[i].file}, "{} differs from what rank 0 read; give every rank the same copy", what);
     }
     if (mine.size() != firsts.size()) throw BadInput("its decks differ from those that rank 0 read");
@@ -42,12 +43,15 @@ void require_same(const Fingerprints& mine, std::string_view what, const Engine&
 
 }  // namespace
 
-void check_agreement(const Batch& batch, const Engine& engine) {
-  if (engine.ranks() == 1) return;
-  require_same(batch.files.fingerprints(), "the data", engine);
+std::unique_ptr<Batch> agreed_batch(const Request& request) {
+  std::unique_ptr<Batch> batch;
+  on_all_ranks([&] { batch = std::make_unique<Batch>(request); });
+  if (world::size() == 1) return batch;
+  require_same(batch->files.fingerprints(), "the data");
   Fingerprints jobs;
-  for (const Job& job : batch.jobs) jobs.push_back({job.problem.keys->where.text(), hash_job(job)});
-  require_same(jobs, "the problem", engine);
+  for (const Job& job : batch->jobs) jobs.push_back({job.problem.keys->where.text(), hash_job(job)});
+  require_same(jobs, "the problem");
+  return batch;
 }
 
 }  // namespace tally::app

@@ -4,8 +4,8 @@
 
 namespace tally::app {
 
-/// Each rank reads the decks and files for itself. Where one has other data or other cases than rank 0, it says so,
-/// and all throw Stop. Every rank must call it.
-void check_agreement(const Batch& batch, const Engine& engine);
+/// Each rank reads the decks and files for itself. Where one meets bad input, or has other data or other cases than
+/// rank 0, it says so, and all throw Stop. Every rank must call it.
+std::unique_ptr<Batch> agreed_batch(const Request& request);
 
 }  // namespace tally::app

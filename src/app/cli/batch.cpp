@@ -7,6 +7,8 @@
 #include "app/cli/destinations.hpp"
 #include "app/data/open.hpp"
 #include "app/deck/deck.hpp"
+#include "app/run/machine.hpp"
+#include "app/run/world.hpp"
 
 namespace tally::app {
 namespace {
@@ -17,7 +19,7 @@ std::vector<Problem> read_problems(const Request& request) {
   for (const std::string& path : request.decks) decks.push_back(read_deck(path));
   Selection selection{request.overrides, request.only};
   if (request.command == Command::advise) selection.overrides.insert(selection.overrides.begin(), "strategy=all");
-  return expand_decks(decks, selection, Engine::catalog());
+  return expand_decks(decks, selection, strategy_catalog());
 }
 
 std::string shortage_of(const Memory& needed, const Memory& available) {
@@ -59,20 +61,20 @@ Path Job::output_path(const std::string& pattern, const Choice& choice) const {
          replace_all(replace_all(pattern, "{strategy}", strategy), "{case}", description.case_id(strategy));
 }
 
-Batch::Batch(const Request& request, const Engine& engine) : files(engine.memory_available().host) {
+Batch::Batch(const Request& request) : files(free_memory().host) {
   CaseRegister seen;
   for (Problem& problem : read_problems(request)) {
     if (request.command == Command::advise) problem.output = problem.payload_output = "";
     const Inputs inputs = open_inputs(problem, files);
     Description description = describe(problem, inputs);
-    Job job{std::move(problem), std::move(description), engine.memory_needed(inputs), ""};
+    Job job{std::move(problem), std::move(description), memory_needed(inputs), ""};
     seen.drop_repeats(job);
     cases += std::ssize(job.problem.strategies);
     if (!job.problem.strategies.empty()) jobs.push_back(std::move(job));
   }
-  const Memory available = engine.memory_available();  // now that the files are in memory
+  const Memory available = free_memory();  // now that the files are in memory
   for (Job& job : jobs) job.shortage = shortage_of(job.needed, available);
-  if (engine.rank() == 0) check_destinations(request, jobs);
+  if (world::rank() == 0) check_destinations(request, jobs);
 }
 
 void Batch::warn() const {

@@ -23,7 +23,7 @@ struct Job {
 
 struct Batch {
   /// Throws BadInput.
-  Batch(const Request& request, const Engine& engine);
+  explicit Batch(const Request& request);
 
   /// Prints each of the jobs' warnings once.
   void warn() const;

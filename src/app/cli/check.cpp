@@ -2,7 +2,6 @@
 #include "app/cli/agreement.hpp"
 #include "app/cli/commands.hpp"
 #include "app/cli/console.hpp"
-#include "app/cli/failure.hpp"
 #include "app/report/align.hpp"
 
 namespace tally::app {
@@ -26,14 +25,12 @@ std::string job_text(const Job& job) {
 
 }  // namespace
 
-int check_command(const Request& request, const Engine& engine) {
-  std::optional<Batch> batch;
-  on_all_ranks(engine, [&] { batch.emplace(request, engine); });
-  check_agreement(*batch, engine);
-  if (engine.rank() != 0) return exit_done;
+int check_command(const Request& request) {
+  const auto batch = agreed_batch(request);
+  if (world::rank() != 0) return exit_done;
   batch->warn();
   for (const Job& job : batch->jobs) print(job_text(job));
-  print(fmt::format("{} valid case{}\n", batch->cases, batch->cases == 1 ? "" : "s"));
+  print(counted(batch->cases, "valid case") + "\n");
   return exit_done;
 }
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "app/run/engine.hpp"
+#include "app/run/world.hpp"
 
 namespace tally::app {
 
@@ -22,9 +22,9 @@ struct Stop {
 };
 
 /// Runs a step that does not communicate. Where it throws on any rank, the first of those prints, and all throw Stop.
-void on_all_ranks(const Engine& engine, const std::function<void()>& step);
+void on_all_ranks(const std::function<void()>& step);
 
 /// The command's exit status. A failure that not all ranks know of ends them all.
-int guarded(const Engine& engine, const std::function<int()>& command);
+int guarded(const std::function<int()>& command);
 
 }  // namespace tally::app

@@ -10,7 +10,7 @@ namespace tally::app {
 namespace {
 
 int dispatch(int argc, char** argv) {
-  const Request request = parse_command_line(argc, argv, std::string(Engine::version()));
+  const Request request = parse_command_line(argc, argv, std::string(version()));
   const auto check_usage = [&] {
     if (!request.mistake.empty()) throw BadInput(request.mistake);
   };
@@ -23,12 +23,12 @@ int dispatch(int argc, char** argv) {
     check_usage();
     return request.command == Command::list ? list_command() : compare_command(request);
   }
-  Engine engine(argc, argv);
+  const Engine engine(argc, argv);
   restore_hangup();  // starting MPI may have loaded more libraries
-  return guarded(engine, [&] {
-    on_all_ranks(engine, check_usage);
-    if (request.command == Command::info) return info_command(engine);
-    return request.command == Command::check ? check_command(request, engine) : run_command(request, engine);
+  return guarded([&] {
+    on_all_ranks(check_usage);
+    if (request.command == Command::info) return info_command();
+    return request.command == Command::check ? check_command(request) : run_command(request);
   });
 }
 

@@ -41,15 +41,15 @@ Settings settings_for(const Job& job, const Choice& choice, const Inputs& inputs
 
 /// Returns false where the run cannot go on, because a file could not be written. Each of the `rounds` times every
 /// strategy, so that a spell of other work on the machine does not fall on one of them alone.
-bool measure_all(const Job& job, const Inputs& inputs, int rounds, Engine& engine, Recorder& recorder) {
+bool measure_all(const Job& job, const Inputs& inputs, int rounds, Recorder& recorder) {
   std::unique_ptr<Experiment> experiment;
   const std::string shortage = job.shortage.empty() ? "does not fit in memory" : job.shortage;
-  if (!engine.first_rank_with(!job.shortage.empty())) {
+  if (!world::first_rank_with(!job.shortage.empty())) {
     recorder.show_step("input", "preparing");
     try {
-      experiment = engine.prepare(inputs);
+      experiment = prepare_experiment(inputs);
     } catch (const std::bad_alloc&) {
-      if (engine.ranks() > 1) throw;  // the others may be waiting for this one
+      if (world::size() > 1) throw;  // the others may be waiting for this one
     }
   }
   const auto measure = [&](const Choice& choice) -> Row {
@@ -67,19 +67,19 @@ bool measure_all(const Job& job, const Inputs& inputs, int rounds, Engine& engin
       }
       if (round + 1 < rounds) continue;
       recorder.add(rows[i]);
-      if (engine.first_rank_with(recorder.failed())) return false;
+      if (world::first_rank_with(recorder.failed())) return false;
     }
   }
   return true;
 }
 
-bool run_job(const Job& job, FileCache& files, bool advise, Engine& engine, Recorder& recorder) {
+bool run_job(const Job& job, FileCache& files, bool advise, Recorder& recorder) {
   const Inputs inputs = open_inputs(job.problem, files);
   const int rounds = advise ? advice_rounds : 1;
-  advise &= job.shortage.empty() && engine.rank() == 0;
+  advise &= job.shortage.empty() && world::rank() == 0;
   recorder.begin_problem(job.description);
-  if (advise) recorder.say(data_summary(inputs, {engine.private_cache_bytes(), engine.cache_bytes()}) + "\n");
-  if (!measure_all(job, inputs, rounds, engine, recorder)) return false;
+  if (advise) recorder.say(data_summary(inputs, {private_cache_bytes(), last_level_cache_bytes()}) + "\n");
+  if (!measure_all(job, inputs, rounds, recorder)) return false;
   const std::vector<Row> rows = recorder.end_problem();
   if (advise) recorder.say("\n" + advice(inputs, rows, job.problem.team_size));
   return true;
@@ -94,17 +94,15 @@ void require_one_that_fits(const std::vector<Job>& jobs) {
 
 }  // namespace
 
-int run_command(const Request& request, Engine& engine) {
-  std::optional<Batch> batch;
-  on_all_ranks(engine, [&] { batch.emplace(request, engine); });
-  check_agreement(*batch, engine);
-  on_all_ranks(engine, [&] { require_one_that_fits(batch->jobs); });
-  if (engine.rank() == 0) batch->warn();
+int run_command(const Request& request) {
+  const auto batch = agreed_batch(request);
+  on_all_ranks([&] { require_one_that_fits(batch->jobs); });
+  if (world::rank() == 0) batch->warn();
 
-  Recorder recorder(request, engine.environment(), batch->cases, engine.rank() == 0);
+  Recorder recorder(request, measure_environment(), batch->cases, world::rank() == 0);
   try {
     for (const Job& job : batch->jobs) {
-      if (!run_job(job, batch->files, request.command == Command::advise, engine, recorder)) break;
+      if (!run_job(job, batch->files, request.command == Command::advise, recorder)) break;
     }
   } catch (...) {
     recorder.finish();

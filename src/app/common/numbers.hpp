@@ -27,6 +27,15 @@ bool take_digits(const char*& at, const char* end, Integer& value) {
 template <class Float>
 bool take_real(const char*& at, const char* end, Float& value);
 
+template <class T>
+bool take_number(const char*& at, const char* end, T& value) {
+  if constexpr (std::is_integral_v<T>) {
+    return take_digits(at, end, value);
+  } else {
+    return take_real(at, end, value);
+  }
+}
+
 /// Whether `value` differs from the `text` that it was parsed from by more than a real number's usual rounding: it is
 /// another integer than the one written, or zero in place of a small number.
 template <class Float>

@@ -47,14 +47,10 @@ class CellParser {
   /// Reads a number in C's spelling, and moves `at` past it.
   template <class T>
   bool take_plain(const char*& at, const char* end, T& number) {
-    if constexpr (std::is_integral_v<T>) {
-      return take_digits(at, end, number);
-    } else {
-      const char* const start = at;
-      if (!take_real(at, end, number)) return false;
-      note(point_, {start, at}, '.');
-      return true;
-    }
+    const char* const start = at;
+    if (!take_number(at, end, number)) return false;
+    if (std::is_floating_point_v<T>) note(point_, {start, at}, '.');
+    return true;
   }
 
   /// Takes in what was seen further down the file.

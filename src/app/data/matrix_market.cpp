@@ -150,19 +150,12 @@ class MatrixReader {
     const auto take_index = [&](Size& index, Size extent) {
       return take_digits(at, end, index) && index >= 1 && index <= extent;
     };
-    const auto take_value = [&](T& value) {
-      if constexpr (std::is_integral_v<T>) {
-        return take_digits(at, end, value);
-      } else {
-        return take_real(at, end, value);
-      }
-    };
     take_blanks();
     if (!header_.dense &&
         !(take_index(entry.row, header_.rows) && take_blanks() && take_index(entry.column, header_.columns)))
       return false;
-    if (!header_.pattern && !((header_.dense || take_blanks()) && take_value(entry.value[0]))) return false;
-    if (header_.complex && !(take_blanks() && take_value(entry.value[1]))) return false;
+    if (!header_.pattern && !((header_.dense || take_blanks()) && take_number(at, end, entry.value[0]))) return false;
+    if (header_.complex && !(take_blanks() && take_number(at, end, entry.value[1]))) return false;
     take_blanks();
     return take_line_end(at, text);
   }

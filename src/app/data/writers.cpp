@@ -1,7 +1,5 @@
 #include "app/data/writers.hpp"
 
-#include <utility>
-
 #include "app/common/text.hpp"
 
 namespace tally::app {
@@ -20,7 +18,7 @@ std::string npy_header(Type type, const std::vector<Size>& shape) {
 /// Quoted, which tells a reader that 007 is text.
 std::string label_cell(std::string_view label) { return '"' + replace_all(inert(label), "\"", "\"\"") + '"'; }
 
-std::string csv_text(Span values, Size row_length, const Labels* labels, Size first = 0, bool head = true) {
+std::string csv_text(Span values, Size row_length, const Labels* labels, Size first, bool head) {
   std::string text;
   if (labels && head) {
     for (const std::string& heading : labels->headings) text += label_cell(heading) + ',';
@@ -44,10 +42,8 @@ std::string csv_text(Span values, Size row_length, const Labels* labels, Size fi
 std::string npy_code(Type type) { return name_of(type)[0] + std::to_string(bytes_of(type)); }
 
 void write_array(const Path& path, Span values, const std::vector<Size>& shape, const Labels* labels) {
-  if (extension_of(path) == ".csv")
-    return replace_file(path, {csv_text(values, shape.size() > 1 ? shape.back() : 1, labels)});
-  const Buffer widened(Type::f32, values.type == Type::bf16 ? values.size : 0);  // NumPy has no bfloat16
-  if (values.type == Type::bf16) convert(std::exchange(values, widened.span()), widened.span());
+  if (extension_of(path) == ".csv" || values.type == Type::bf16)
+    return replace_file(path, {array_part(path, values, 0, true, shape, labels)});
   replace_file(path,
                {npy_header(values.type, shape), {reinterpret_cast<const char*>(values.data), values.bytes().size()}});
 }
@@ -55,7 +51,7 @@ void write_array(const Path& path, Span values, const std::vector<Size>& shape, 
 std::string array_part(const Path& path, Span values, Size first, bool head, const std::vector<Size>& shape,
                        const Labels* labels) {
   if (extension_of(path) == ".csv") return csv_text(values, shape.size() > 1 ? shape.back() : 1, labels, first, head);
-  const Type type = values.type == Type::bf16 ? Type::f32 : values.type;
+  const Type type = values.type == Type::bf16 ? Type::f32 : values.type;  // NumPy has no bfloat16
   std::string bytes = head ? npy_header(type, shape) : "";
   const std::size_t start = bytes.size();
   bytes.resize(start + values.size * bytes_of(type));

@@ -25,6 +25,22 @@ void copy_bytes(void* to, const void* from, Size bytes, bool to_device, bool fro
   exec.fence("tally::driver::copy");
 }
 
+void upload(Span device, const std::function<void(Size, Span)>& read) {
+  constexpr Size piece = Size{1} << 20;  // small beside a rank's part, however many ranks there are
+  const Buffer buffer(device.type, std::min(piece, device.size));
+  for (Size first = 0; first < device.size; first += piece) {
+    const Span numbers = buffer.first(std::min(piece, device.size - first));
+    read(first, numbers);
+    to_device<std::byte>(device.subspan(first, numbers.size).data, numbers.bytes());
+  }
+}
+
+Buffer download(Span device) {
+  Buffer host(device.type, device.size);
+  to_host(host.span().bytes(), device.data);
+  return host;
+}
+
 std::uint64_t fingerprint(const void* device, Size bytes) {
   const auto* words = static_cast<const std::uint32_t*>(device);
   std::uint64_t hash = 0, tail = 0;

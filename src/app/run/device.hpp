@@ -40,6 +40,10 @@ void to_host(std::span<T> host, const T* device) {
   copy_bytes(host.data(), device, host.size_bytes(), false, true);
 }
 
+/// Fills device memory a piece at a time; read(first, piece) gives the numbers.
+void upload(Span device, const std::function<void(Size, Span)>& read);
+Buffer download(Span device);
+
 /// A hash of device memory that depends on each byte and its position. Only ever compared with itself.
 std::uint64_t fingerprint(const void* device, Size bytes);
 

@@ -48,32 +48,17 @@ class Engine {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
-
-  /// Needs no running engine.
-  static const Catalog& catalog();
-  static std::string_view version();
-
-  /// Measures the copy bandwidth on first use. Every rank must call it.
-  const Environment& environment();
-  [[nodiscard]] Size cache_bytes() const;          ///< the last-level cache
-  [[nodiscard]] Size private_cache_bytes() const;  ///< a team's scratch on a GPU, a core's L2 on a host
-  [[nodiscard]] Memory memory_available() const;
-  /// For one rank's Views and verification, without any strategy's extra memory.
-  [[nodiscard]] Memory memory_needed(const Inputs& inputs) const;
-
-  /// Builds the Views and the reference. Throws std::bad_alloc where they do not fit.
-  std::unique_ptr<Experiment> prepare(const Inputs& inputs);
-
-  [[nodiscard]] int rank() const;
-  [[nodiscard]] int ranks() const;
-  /// The lowest rank on which `flag` is set, if any. Every rank must call it.
-  [[nodiscard]] std::optional<int> first_rank_with(bool flag) const;
-  /// For a failure that other ranks may not know of: the first rank to fail prints, and all end with `status`.
-  [[noreturn]] void abort(std::string_view message, int status) const;
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
 };
+
+// These need no running Engine.
+const Catalog& strategy_catalog();
+std::string_view version();
+
+/// Measures the copy bandwidth. Every rank must call it.
+Environment measure_environment();
+/// For one rank's Views and verification, without any strategy's extra memory.
+Memory memory_needed(const Inputs& inputs);
+/// Builds the Views and the reference. Throws std::bad_alloc where they do not fit.
+std::unique_ptr<Experiment> prepare_experiment(const Inputs& inputs);
 
 }  // namespace tally::app

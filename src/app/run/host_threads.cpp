@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <future>
 #include <thread>
 #include <vector>
@@ -55,6 +56,15 @@ void unify_nans(Span values) {
       if (std::isnan(values.real(i))) convert(std::span(&nan, 1), values.subspan(i, 1));
     }
   });
+}
+
+std::string fault_in_copy(Span got, Span wanted, Size first) {
+  unify_nans(got);
+  unify_nans(wanted);
+  const std::span<std::byte> bytes = got.bytes();
+  if (bytes.empty() || std::memcmp(got.data, wanted.data, bytes.size()) == 0) return "";
+  const Size i = (std::ranges::mismatch(bytes, wanted.bytes()).in1 - bytes.begin()) / bytes_of(got.type);
+  return "output " + std::to_string(first + i) + " is " + got.text(i) + ", not " + wanted.text(i);
 }
 
 }  // namespace tally::app

@@ -20,4 +20,7 @@ inline void fill_in_parallel(const Column& column, Size first, Span out) {
 /// Gives every NaN the same bits, for the checksum.
 void unify_nans(Span values);
 
+/// Where `got`, the outputs from `first` on, differs from `wanted` in more than a NaN's bits. Empty where it does not.
+std::string fault_in_copy(Span got, Span wanted, Size first = 0);
+
 }  // namespace tally::app

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <new>
@@ -86,6 +87,17 @@ double measure_copy_gbps() {
   Size bytes_per_second[] = {static_cast<Size>(2.0 * static_cast<double>(count) * sizeof(double) / seconds)};
   world::add_up(bytes_per_second);
   return static_cast<double>(bytes_per_second[0]) / 1e9;
+}
+
+double waiting_ms() {
+  double total = 0;
+  std::error_code error;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", error)) {
+    double running_ns = 0, waiting_ns = 0;
+    std::ifstream(thread.path() / "schedstat") >> running_ns >> waiting_ns;
+    total += waiting_ns / 1e6;
+  }
+  return total;
 }
 
 bool is_out_of_memory(const std::exception& error) {

@@ -15,6 +15,8 @@ Size private_cache_bytes();
 Memory free_memory();
 /// A large copy in the device's memory, counting bytes read and written.
 double measure_copy_gbps();
+/// The milliseconds that the program's threads have spent ready to run, but waiting for a processor.
+double waiting_ms();
 bool is_out_of_memory(const std::exception& error);
 
 }  // namespace tally::app

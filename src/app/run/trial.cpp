@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "app/common/contention.hpp"
 #include "app/run/allocations.hpp"
 #include "app/run/device.hpp"
 #include "app/run/machine.hpp"

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "app/common/types.hpp"
 
@@ -34,6 +36,18 @@ void apart(const std::function<void()>& work);
 // Every rank must make these calls.
 Size largest(Size value);
 void add_up(std::span<Size> values);
+/// The lowest rank on which `flag` is set, if any.
+inline std::optional<int> first_rank_with(bool flag) {
+  const auto first = static_cast<int>(-largest(-(flag ? rank() : size())));
+  return first < size() ? std::optional(first) : std::nullopt;
+}
+/// The numbers of the one rank that `sends`, which a sum with zeros carries.
+inline std::vector<Size> broadcast(bool sends, std::vector<Size> numbers) {
+  if (!sends) numbers.clear();
+  numbers.resize(largest(std::ssize(numbers)));
+  if (!numbers.empty()) add_up(numbers);
+  return numbers;
+}
 /// Rank 0 is handed each other rank's bytes in turn.
 void send_to_first(std::span<const std::byte> bytes, const std::function<void(std::span<const std::byte>)>& receive);
 

@@ -1,7 +1,4 @@
 // An owned gather: the reverse of an exchange. Each rank owns a stretch of the table, and fetches the rows it names.
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <cmath>
 
 #include "app/run/owned/experiment.hpp"
@@ -50,12 +47,7 @@ class OwnedGather final : public Experiment {
     const Buffer output = out_.download(), expected(inputs_.type, out_.size());
     const Span got = output.span(), wanted = expected.span();
     fill_in_parallel(*inputs_.values, out_.rows().begin * inputs_.components, wanted);
-    unify_nans(got);
-    unify_nans(wanted);
-    const std::span<std::byte> bytes = got.bytes();
-    const Size i = (std::ranges::mismatch(bytes, wanted.bytes()).in1 - bytes.begin()) / bytes_of(got.type);
-    conclude(result, i < got.size ? fmt::format("output {} is {}, not {}", i, got.text(i), wanted.text(i)) : "",
-             out_.rows().begin, got);
+    conclude(result, fault_in_copy(got, wanted), out_.rows().begin, got);
     result.error = result.status == Status::pass ? 0 : HUGE_VAL;
     if (settings.output && result.status == Status::pass) settings.output(got);
   }

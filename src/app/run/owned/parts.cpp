@@ -14,10 +14,8 @@ std::vector<Size> all_to_all(const std::vector<Size>& sent) {
 }
 
 std::string first_text(const std::string& mine) {
-  const bool first = -world::largest(mine.empty() ? -world::size() : -world::rank()) == world::rank();
-  std::vector<Size> letters(world::largest(first ? std::ssize(mine) : 0));  // a sum with zeros carries them
-  if (first) std::ranges::copy(mine, letters.begin());
-  if (!letters.empty()) world::add_up(letters);
+  const bool first = world::first_rank_with(!mine.empty()) == world::rank();
+  const std::vector<Size> letters = world::broadcast(first, {mine.begin(), mine.end()});
   return {letters.begin(), letters.end()};
 }
 

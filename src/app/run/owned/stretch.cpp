@@ -11,19 +11,8 @@ Stretch::Stretch(const std::string& label, Type type, Interval rows, int columns
     : type_(type), rows_(rows), columns_(columns), memory_(allocate<std::byte>(label, size() * bytes_of(type))) {}
 
 void Stretch::upload(const Column& whole) const {
-  constexpr Size piece = Size{1} << 20;  // small beside a rank's part, however many ranks there are
-  const Buffer buffer(type_, std::min(piece, size()));
-  for (Size first = 0; first < size(); first += piece) {
-    const Span numbers = buffer.first(std::min(piece, size() - first));
-    fill_in_parallel(whole, rows_.begin * columns_ + first, numbers);
-    to_device<std::byte>(data() + first * bytes_of(type_), numbers.bytes());
-  }
-}
-
-Buffer Stretch::download() const {
-  Buffer host(type_, size());
-  to_host(host.span().bytes(), data());
-  return host;
+  app::upload({type_, data(), size()},
+              [&](Size first, Span piece) { fill_in_parallel(whole, rows_.begin * columns_ + first, piece); });
 }
 
 void Stretch::add_to(Checksum& checksum) const {

@@ -28,7 +28,7 @@ class Stretch {
 
   /// Takes its own part of the whole array.
   void upload(const Column& whole) const;
-  [[nodiscard]] Buffer download() const;
+  [[nodiscard]] Buffer download() const { return app::download({type_, data(), size()}); }
 
   // Every rank must make these calls.
   /// Adds the whole array to rank 0's checksum.

@@ -104,12 +104,10 @@ class SortExperiment final : public Experiment {
     return {};
   }
 
+  [[nodiscard]] Span keys() const { return {inputs_.type, keys_.data(), inputs_.size}; }
+
   void generate() {
-    for (Size first = 0; first < inputs_.size; first += piece_size) {
-      const Size count = std::min(piece_size, inputs_.size - first);
-      fill_in_parallel(*inputs_.values, first, piece_.first(count));
-      to_device<std::byte>(keys_.data() + first * bytes_of(inputs_.type), piece_.first(count).bytes());
-    }
+    upload(keys(), [&](Size first, Span piece) { fill_in_parallel(*inputs_.values, first, piece); });
   }
 
   void restore() {
@@ -138,15 +136,9 @@ class SortExperiment final : public Experiment {
     return checksum.hex();
   }
 
-  [[nodiscard]] Buffer all_keys() const {
-    Buffer keys(inputs_.type, inputs_.size);
-    to_host(keys.span().bytes(), keys_.data());
-    return keys;
-  }
-
   [[nodiscard]] std::string describe_race(const std::string& fault, const SortSurvey& output) const {
     if (fault.empty()) return "no key was lost or repeated this time";
-    const Buffer before(inputs_.type, inputs_.size), after = all_keys();
+    const Buffer before(inputs_.type, inputs_.size), after = download(keys());
     fill_in_parallel(*inputs_.values, 0, before.span());
     const RaceDamage damage = race_damage(before.span(), after.span());
     return std::to_string(damage.lost) + " keys lost, " + std::to_string(damage.repeated) + " repeated, " +
@@ -167,12 +159,9 @@ class SortExperiment final : public Experiment {
       result.workspace_bytes = key_bytes(inputs_) + payload_bytes(inputs_);
     }
     if (result.status == Status::fail) return;
-    if (settings.output) settings.output(all_keys().span());
-    if (settings.payload_output && inputs_.payload) {
-      std::vector<std::int64_t> payload(inputs_.size);
-      to_host(std::span(payload), payload_.data());
-      settings.payload_output(std::span(payload));
-    }
+    if (settings.output) settings.output(download(keys()).span());
+    if (settings.payload_output && inputs_.payload)
+      settings.payload_output(download({Type::i64, payload_.data(), inputs_.size}).span());
   }
 
   Inputs inputs_;

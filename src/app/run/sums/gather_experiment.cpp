@@ -1,9 +1,6 @@
 #include "app/run/sums/gather_experiment.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
-#include <cstring>
 
 #include "app/run/trial.hpp"
 
@@ -52,13 +49,7 @@ void GatherExperiment::verify(const Settings& settings, Measurement& result) con
     const Span wanted = expected.first(got.size);
     views_.read_output(first, got);
     fill_in_parallel(*expected_, first, wanted);
-    unify_nans(got);
-    unify_nans(wanted);
-    if (result.reason.empty() && std::memcmp(got.data, wanted.data, got.bytes().size()) != 0) {
-      const auto bytes = got.bytes();
-      const Size i = (std::ranges::mismatch(bytes, wanted.bytes()).in1 - bytes.begin()) / bytes_of(got.type);
-      result.reason = fmt::format("output {} is {}, not {}", first + i, got.text(i), wanted.text(i));
-    }
+    if (const std::string fault = fault_in_copy(got, wanted, first); result.reason.empty()) result.reason = fault;
     checksum.add(got.bytes());
   }
   result.checksum = checksum.hex();

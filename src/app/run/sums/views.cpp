@@ -42,13 +42,8 @@ Size operand_bytes(const Inputs& inputs, Size items) {
 Size real_count(const AnyArray& any) { return any.array.size() * parts_of(any.type); }
 
 void upload(const Column& column, const Slice& slice, const AnyArray& to) {
-  const Type type = part_of(to.type);
-  const Buffer buffer(type, std::min(piece_size, slice.size()));
-  for (Size first = 0; first < slice.size(); first += piece_size) {
-    const Span piece = buffer.first(std::min(piece_size, slice.size() - first));
-    slice.fill(column, first, piece);
-    to_device<std::byte>(to.array.data + first * bytes_of(type), piece.bytes());
-  }
+  app::upload({part_of(to.type), to.array.data, slice.size()},
+              [&](Size first, Span piece) { slice.fill(column, first, piece); });
 }
 
 /// Writes one of two bit patterns to each number: the second where a probe has a one.
