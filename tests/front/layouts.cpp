@@ -37,6 +37,7 @@ TEST(Layouts, EachProgramsDefaultReadsLikeACleanFile) {
            {"pandas, named index", "id,2019,2020\n4,3,1.5\n9,5,-20.0\n", 2, "2020"},
            {"pandas, dates", ",2024-01-01,2024-01-02\n0,3,1.5\n1,5,-20.0\n", 2, "2024-01-02"},
            {"pandas, two levels", ",w,w\n,max,sum\ncity,,\nOslo,1.0,1.5\nRome,2.0,-20.0\n", 2, "sum"},
+           {"pandas, two on both axes", ",,w,w\n,,max,sum\ncity,day,,\nOslo,1,1.0,1.5\nRome,2,2.0,-20.0\n", 3, "sum"},
            {"pandas, printed", "   n     w\n0  7   1.5\n1  8 -20.0\n", 2, "w"},
            {"NumPy", "# n w\n7.000000000000000000e+00 1.500000000000000000e+00\n8.0e+00 -2.0e+01\n# end\n", 1, "w"},
            {"NumPy, commas", "# n w\n7,1.5\n8,-20\n", 1, "w"},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "app/common/numbers.hpp"
 #include "app/data/cells.hpp"
@@ -224,7 +225,7 @@ class Preamble {
                                                                                                : verdict;
   }
 
-  /// pandas gives each level of the columns' names a line, and then one to the name of the index.
+  /// pandas gives each level of the columns' names a line, and then one to the names of the index's levels.
   void pass_stacked_header() {
     const auto is_level = [&](const TableLine& line) {
       return has_corner(line) && dialect_.count(line.cells).words > 0;
@@ -232,7 +233,9 @@ class Preamble {
     if (!is_level(*header_)) return;
     bool stacked = header_ > lines_.data() && is_level(header_[-1]);
     for (; first_ < end_ && is_level(*first_) && dialect_.count(first_->cells).numbers == 0; ++first_) stacked = true;
-    if (stacked && first_ < end_ && filled_width(first_->cells) == 1) ++first_;
+    const auto corner = std::ranges::find_if_not(header_->cells, [](std::string_view cell) { return cell.empty(); }) -
+                        header_->cells.begin();
+    if (stacked && first_ < end_ && std::cmp_less_equal(filled_width(first_->cells), corner)) ++first_;
   }
 
   /// Whether the rows start with a name that has no cell in the header, as R's write.table has it.
