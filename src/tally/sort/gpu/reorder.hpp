@@ -10,13 +10,15 @@
 #include <cstdint>
 
 #include "tally/backend/unroll.hpp"
+#include "tally/backend/vector_ops.hpp"
 #include "tally/core/teams.hpp"
 #include "tally/sort/reorder/columns.hpp"
 
 namespace tally::detail::sorting {
 
-/// A tile of 8192 rows: when a tenth of 10^7 rows jump at random, the others shift by about a tenth of that.
-inline constexpr int reorder_threads = 1024, reorder_rows = 8;
+/// A tile of 4096 rows: when a tenth of 10^7 rows jump at random, the others shift by about a fifth of that. Two teams
+/// share a multiprocessor, and hide each other's barriers.
+inline constexpr int reorder_threads = 512, reorder_teams = 2, reorder_rows = 8;
 
 struct SaveLeavingRows {
   ColumnBatch batch;
@@ -81,6 +83,10 @@ struct FillTiles {
     for (int c = 0; c < batch.count; ++c) {
       const Column column = batch.columns[c];
       std::uint64_t words[reorder_rows] = {};
+      if (const Place row = team.rank() * reorder_rows; c + 1 < batch.count && by_column != 0 && row < size) {
+        const Column next = batch.columns[c + 1];  // or the memory would idle during this column's barrier
+        backend::prefetch_global(next.low + (first + row) * next.low_stride);
+      }
       TALLY_UNROLL
       for (int k = 0; k < reorder_rows; ++k) {
         if ((by_column >> k & 1) == 0) continue;
@@ -117,9 +123,10 @@ template <class Exec>
 void reorder_on_gpu(const Exec& exec, const ColumnBatch& batch) {
   const int team_size = std::min(reorder_threads, backend::limits(exec).team_size), tile = team_size * reorder_rows;
   const int teams = static_cast<int>(divide_up(batch.rows, tile));
-  backend::launch<reorder_threads>("tally::sort::reorder::save", exec, {teams, team_size, tile * sizeof(bool)},
-                                   SaveLeavingRows{batch});
-  backend::launch<reorder_threads>("tally::sort::reorder::fill", exec, {teams, team_size}, FillTiles{batch});
+  backend::launch<reorder_threads, reorder_teams>("tally::sort::reorder::save", exec,
+                                                  {teams, team_size, tile * sizeof(bool)}, SaveLeavingRows{batch});
+  backend::launch<reorder_threads, reorder_teams>("tally::sort::reorder::fill", exec, {teams, team_size},
+                                                  FillTiles{batch});
 }
 
 }  // namespace tally::detail::sorting
