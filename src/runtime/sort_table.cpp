@@ -81,7 +81,7 @@ SortTable sort_table() {
                          S::quadratic | S::reproducible),
       row<Bitonic, Word>("tally::Bitonic", "a bitonic network, fused in scratch and registers; no extra memory",
                          S::reproducible),
-      row<Partition, Word>("tally::Partition", "an in-place sample sort that permutes blocks; 5% extra memory"),
+      row<Partition, Word>("tally::Partition", "an in-place sample sort; 5% extra memory"),
       row<Radix, Word>("tally::Radix", "a stable radix sort of the bits in use, into a second copy", S::reproducible),
       row<KokkosSort, Word>("tally::KokkosSort", "Kokkos::sort, the baseline", S::baseline),
       row<Racy, Word>("tally::Racy", "odd-even with no barrier; loses and repeats keys", S::unsafe),

@@ -61,8 +61,21 @@ TEST_P(Sort, OddEven) {
 
 TEST_P(Sort, Partition) {
   for (const Pattern& pattern : {uniform, ascending, few, skewed}) check(tally::Partition{}, {40003}, pattern);
-  expect_launched({"tally::sort::partition::sample", "tally::sort::partition::classify", "tally::sort::partition::scan",
-                   "tally::sort::partition::route", "tally::sort::partition::permute", "tally::sort::short_ranges"});
+  expect_launched({"tally::sort::partition::sample", "tally::sort::partition::count", "tally::sort::partition::lift",
+                   "tally::sort::partition::exchange", "tally::sort::short_ranges"});
+}
+
+// Small teams make several rounds of many tasks, and a tight cap leaves each bucket few holes.
+TEST_P(Sort, PartitionInRounds) {
+  const Pattern descending = [](Size i) { return 100000 - i; };
+  check(tally::Partition{}, {70001}, descending, {.max_bytes = 16 << 10, .team_size = 64});
+}
+
+// Close keys share a bin of the counting sort, and each needs a round of transposition.
+TEST_P(Sort, CrowdedBins) {
+  for (const Size crowd : {16, 33, 62, 70}) {
+    check(tally::Partition{}, {2000}, [&](Size i) { return i < crowd ? (Size{1} << 49) - i - 9 : random() >> 14; });
+  }
 }
 
 // The counts of bytes in use, 0 to 4, take different ways between the two copies.
@@ -111,7 +124,7 @@ TEST_P(Sort, SegmentsOfEverySizeClass) {
   std::ranges::shuffle(lengths, random);
   for (const Pattern& pattern : {uniform, few, skewed, dense}) check(tally::Auto{}, lengths, pattern);
   expect_launched({"tally::sort::size_classes::count", "tally::sort::size_classes::list", "tally::sort::short_ranges",
-                   "tally::sort::partition::permute"});
+                   "tally::sort::partition::exchange"});
 }
 
 }  // namespace

@@ -348,7 +348,7 @@ TEST(SortViews, OneLongSegmentGoesToTheKernelsOfAWholeArray) {
   lengths.insert(lengths.begin() + 500, 1000000);
   const Problem problem{Type::u32, make_keys(Type::u32, Pattern::bits, 1003000), false, offsets_of(lengths)};
   const auto labels = kernels_of([&] { EXPECT_TRUE(sorts("auto", problem)); });
-  EXPECT_THAT(labels, testing::IsSupersetOf({"tally::sort::partition::classify", "tally::sort::short_ranges"}));
+  EXPECT_THAT(labels, testing::IsSupersetOf({"tally::sort::partition::sample", "tally::sort::short_ranges"}));
   EXPECT_THAT(labels, testing::Each(testing::StartsWith("tally::sort::")));
   EXPECT_THAT(kernels_of([&] { run("bitonic", problem); }), testing::Contains("tally::sort::bitonic::far"));
 }

@@ -13,3 +13,11 @@
 #define TALLY_NO_UNROLL
 #define TALLY_UNROLL_8
 #endif
+
+// Ends a branch whose loads a GPU compiler would otherwise merge with those of the other branch, after computing all
+// their addresses into registers.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define TALLY_NO_MERGE asm volatile("")
+#else
+#define TALLY_NO_MERGE static_cast<void>(0)
+#endif

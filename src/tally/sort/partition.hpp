@@ -1,21 +1,20 @@
-// An in-place parallel sample sort that moves keys in blocks, after IPS4o. A round divides a range into up to 256
-// buckets in five steps: sample, classify, route, permute and clean up. Short buckets go to a base case, in team
-// scratch or on one host thread, and the others into the next round. Unlike IPS4o, it works out every block's target
-// beforehand, so that tens of thousands of threads share no counter. partition/ holds the steps that gpu/ and host/
-// have in common.
+// An in-place parallel sample sort. A round takes splitters from a sample and divides a range into up to 256 buckets: a
+// host moves blocks of keys, after IPS4o (blocks/), and a GPU runs a parallel American flag sort (flag/). Short buckets
+// go to a base case, in team scratch or on one host thread, and the others into the next round. partition/ holds what
+// the two have in common.
 //
 // Wins: on a host always, and on a GPU from about a million keys. The host reads the buckets' sizes after each round,
-// so the call waits for its instance. Extra memory: up to the cap; at least 1.6% of the keys and payload on a GPU.
+// so the call waits for its instance. Extra memory: up to the cap; at least 0.8% of the keys and payload on a GPU.
 #pragma once
 
 #include <algorithm>
 #include <string_view>
 #include <vector>
 
+#include "tally/sort/blocks/partitioner.hpp"
+#include "tally/sort/flag/partitioner.hpp"
 #include "tally/sort/gpu/base_case.hpp"
-#include "tally/sort/gpu/classify.hpp"
 #include "tally/sort/host/base_case.hpp"
-#include "tally/sort/host/classify.hpp"
 #include "tally/sort/partition/rounds.hpp"
 
 namespace tally {
@@ -32,12 +31,12 @@ template <class Exec, class I, class Body>
 void with_rounds(const Context<Exec>& context, const Records<I>& records, const Body& body) {
   if constexpr (on_host<Exec>) {
     if (context.team_size == 0) {
-      body(Rounds<Exec, I, HostClassifier<Exec, I>, HostBaseCase<Exec, I>>(context, records));
+      body(Rounds<Exec, I, BlockPartitioner<Exec, I>, HostBaseCase<Exec, I>>(context, records));
       context.report->team_size = 0;
       return;
     }
   }
-  body(Rounds<Exec, I, TeamClassifier<Exec, I>, TeamBaseCase<Exec, I>>(context, records));
+  body(Rounds<Exec, I, FlagPartitioner<Exec, I>, TeamBaseCase<Exec, I>>(context, records));
 }
 
 /// The memory to take for sorting `keys` keys in long ranges: all that helps, or else all that is allowed.

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "tally/backend/config.hpp"
+#include "tally/backend/unroll.hpp"
 #include "tally/core/bits.hpp"
 #include "tally/core/context.hpp"
 #include "tally/primitives/key_order.hpp"
@@ -62,6 +63,11 @@ struct Buffer {
   [[nodiscard]] KOKKOS_FUNCTION static Buffer at(std::byte* memory, Size count) {
     auto* keys = reinterpret_cast<typename I::Key*>(memory);
     return {keys, reinterpret_cast<typename I::Payload*>(keys + round_up(count, 4))};
+  }
+
+  [[nodiscard]] static Buffer take(Arena& arena, Size count) {
+    std::byte* memory = arena.take<std::byte>(bytes(count));
+    return memory ? at(memory, count) : Buffer{};
   }
 
   [[nodiscard]] KOKKOS_FUNCTION Buffer from(Size first) const {
@@ -126,7 +132,7 @@ struct Records {
     });
   }
 
-  /// Reads every Step-th item from `first` on. Those from `first + count` on read as the last one before them.
+  /// Reads every Step-th item from `first` on. Those from `first + count` on read as the first.
   template <int Step, int N>
   KOKKOS_FORCEINLINE_FUNCTION void get_all(I (&items)[N], Size first, int count) const {
     Records part = from(first);
@@ -134,9 +140,10 @@ struct Records {
       part.key_stride = part.payload_stride = 1;  // known to the compiler, which then computes no addresses
       TALLY_UNROLL
       for (int i = 0; i < N; ++i) items[i] = part.get(i * Step);
+      TALLY_NO_MERGE;
     } else {
       TALLY_UNROLL
-      for (int i = 0; i < N; ++i) items[i] = part.get(static_cast<unsigned>(i * Step < count ? i * Step : count - 1));
+      for (int i = 0; i < N; ++i) items[i] = part.get(static_cast<unsigned>(i * Step < count ? i * Step : 0));
     }
   }
 

@@ -20,13 +20,19 @@ struct ShortRangeKernel {
   Records<I> records;
   const ShortRange* list;
   int tile_bits;
-  bool counting;  ///< only where a tile is one range
+  int first_counted;  ///< where a tile is one range, and counting is tried, the first in the list; else -1
   /// Where each class begins in the list and in the league. A launch leaves out a class by giving it no teams.
   int first_range[SizeClasses::classes + 1], first_team[SizeClasses::classes + 1];
 
   template <TeamHandle Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const int number = team.league_size() - 1 - team.league_rank();  // the slowest classes start first
+    if (first_counted >= 0) {
+      const ShortRange range = list[first_counted + number];
+      CountingSort<I> sorter(team.template scratch<std::byte>(), tile_bits);
+      if (sorter.sort(team, records.slice({range.begin(), range.begin() + range.size()}))) return;
+      team.barrier();
+    }
     int bits = 0, first = 0, end = 0;
     TALLY_UNROLL
     for (int c = SizeClasses::smallest_class; c < SizeClasses::classes; ++c) {
@@ -34,12 +40,6 @@ struct ShortRangeKernel {
       bits = c;
       first = first_range[c] + ((number - first_team[c]) << (tile_bits - c));
       end = first_range[c + 1];
-    }
-    if (counting) {
-      const ShortRange range = list[first];
-      CountingSort<I> sorter(team.template scratch<std::byte>(), tile_bits);
-      if (sorter.sort(team, records.slice({range.begin(), range.begin() + range.size()}))) return;
-      team.barrier();
     }
     const Tile<I> tile(team.template scratch<std::byte>(), tile_bits);
     auto* const ranges = team.template scratch<ShortRange>(Tile<I>::bytes(tile_bits));
@@ -133,19 +133,21 @@ class TeamBaseCase {
   }
 
   [[nodiscard]] bool can_count(int bits) const {
-    return bits >= smallest_counted_class && team_size(bits, true) * CountingSort<I>::per_thread >= 1 << bits &&
+    const int threads = (1 << bits) / CountingSort<I>::per_thread;
+    return bits >= smallest_counted_class && threads >= limits_.warp_size && team_size(bits, true) >= threads &&
            counting_scratch(bits) <= limits_.scratch;
   }
 
   void launch(const SizeClasses& sizes, const ShortRange* list, int tile_bits, Interval classes) const {
     const bool counting = classes.begin == tile_bits && can_count(tile_bits);
-    ShortRangeKernel<I> kernel{records_, list, tile_bits, counting, {}, {}};
+    ShortRangeKernel<I> kernel{records_, list, tile_bits, -1, {}, {}};
     for (int c = SizeClasses::smallest_class; c < SizeClasses::classes; ++c) {
       const Size teams = c >= classes.begin && c < classes.end ? divide_up(sizes.count[c], 1 << (tile_bits - c)) : 0;
       kernel.first_range[c + 1] = kernel.first_range[c] + static_cast<int>(sizes.count[c]);
       kernel.first_team[c + 1] = kernel.first_team[c] + static_cast<int>(teams);
     }
     if (kernel.first_team[SizeClasses::classes] == 0) return;
+    if (counting) kernel.first_counted = kernel.first_range[tile_bits];
     const backend::Shape shape{kernel.first_team[SizeClasses::classes], team_size(tile_bits, counting),
                                std::max(scratch(tile_bits, classes.begin), counting ? counting_scratch(tile_bits) : 0)};
     backend::launch<network_threads<I>>("tally::sort::short_ranges", context_.exec, shape, kernel);

@@ -1,10 +1,9 @@
-// A team's distribution sort of one short range (histogram sort with interpolation), at a quarter of the network's
-// work.
+// A team's distribution sort of one short range (histogram sort with interpolation), at a fifth of the network's work.
 //
 // The span from the least key to the largest is cut into about as many bins as there are keys. Each thread holds 16
-// keys in registers. The team builds a histogram, scans it, and scatters the keys by bin into scratch. Each key then
-// finds its rank by comparing itself with the few others in its bin. Where the histogram is skewed, a second level cuts
-// each bin into as many parts as it has keys, which equalizes it.
+// keys in registers. The team builds a histogram, scans it, and scatters the keys by bin into scratch. Odd-even
+// transposition in registers then sorts all bins at once, in as many rounds as the fullest has keys. Where the
+// histogram is skewed, a second level cuts each bin into as many parts as it has keys, which equalizes it.
 //
 // Invariant: a key's bin never falls as the key rises, and nothing is written to the range until success is certain. So
 // where many distinct keys share a bin even at the second level, the caller can fall back on the network.
@@ -15,45 +14,37 @@
 
 #include "tally/backend/unroll.hpp"
 #include "tally/primitives/team.hpp"
-#include "tally/sort/records.hpp"
+#include "tally/sort/gpu/transposition.hpp"
 
 namespace tally::detail::sorting {
 
 template <class I>
 class CountingSort {
   using Key = typename I::Key;
-  static constexpr std::uint32_t few_keys = 8;    // uniform keys put more than this in one bin in a million
-  static constexpr std::uint32_t most_keys = 64;  // comparing all pairs of so many is as slow as the network
+  static constexpr std::uint32_t few_keys = 16;   // more rounds than this cost as much as a second level
+  static constexpr std::uint32_t most_keys = 64;  // so many rounds are as slow as the network
 
   struct Span {
     Key low, high;
   };
-  /// Each flag is 0 where there is no such bin. A mixed bin has keys that differ.
-  struct alignas(16) Summary {
-    std::uint32_t over_few[2];  ///< by level
-    std::uint32_t mixed_over_few, mixed_over_most;
-    Span span;
-  };
 
  public:
-  static constexpr int per_thread = 16;  // as many keys as stay in registers
+  static constexpr int per_thread = Transposition<I>::per_thread;
 
   /// The scratch for up to 2^bits keys.
-  static int bytes(int bits, int warps) { return per_warp_offset(bits) + warps * static_cast<int>(sizeof(Span)); }
+  static int bytes(int bits, int warps) { return per_warp_offset(bits) + warps * static_cast<int>(sizeof(Span) + 8); }
 
   KOKKOS_FUNCTION CountingSort(std::byte* scratch, int bits)
-      : summary_(*reinterpret_cast<Summary*>(scratch)),
-        counters_(reinterpret_cast<std::uint32_t*>(scratch + sizeof(Summary))),
-        buffer_(Buffer<I>::at(scratch + sizeof(Summary) + (4 << bits), 1 << bits)),
-        bits_(bits) {}
+      : counters_(reinterpret_cast<std::uint32_t*>(scratch)), bins_(scratch + (4 << bits), 1 << bits), bits_(bits) {}
 
   /// Whether it sorted the range. The team needs a thread for every `per_thread` of 2^bits.
   template <TeamHandle Team>
   KOKKOS_FORCEINLINE_FUNCTION bool sort(const Team& team, const Records<I>& range) {
-    // Each warp holds neighbouring keys, so that a warp beyond the range has nothing to do.
-    const int first = (team.rank() - team.lane()) * per_thread + team.lane();
+    // Each warp holds neighbouring keys, so that a warp beyond the range has nothing to do. The votes tell the compiler
+    // that no warp diverges.
+    const int first = (team.rank() - team.lane()) * per_thread + team.lane(), size = static_cast<int>(range.size);
     ThreadItems mine;
-    mine.left = static_cast<int>(range.size) - first;
+    mine.left = size - first;
     Span span{~Key{0}, 0};
     clear<0>(team);
     if (mine.left > 0) {
@@ -62,22 +53,38 @@ class CountingSort {
       TALLY_UNROLL
       for (const Key code : mine.codes) span = {Kokkos::min(span.low, code), Kokkos::max(span.high, code)};
     }
-    span = team_span(team, span);
-    if (span.low == span.high) return true;
+    span = all_reduce(team, span, per_warp_offset(bits_) + 8 * (team.size() / Team::warp_size),
+                      [](Span& a, Span b) { a = {Kokkos::min(a.low, b.low), Kokkos::max(a.high, b.high)}; });
+    if (team.all(span.low == span.high)) return true;
     const bool one_key_each = scale_to(span);
-    if (count<0>(team, mine) || one_key_each) {
+    std::uint32_t fullest = count<0>(team, mine);
+    if (one_key_each) fullest = 0;
+    if (team.all(fullest <= few_keys)) {
       scatter<0>(team, mine);
-      rank_and_write<0>(team, range, one_key_each ? 0 : few_keys);
-      return true;
+    } else {
+      clear<1>(team);
+      team.barrier();
+      fullest = count<1>(team, mine);
+      scatter<1>(team, mine);
+      if (team.any(fullest > few_keys)) fullest = fullest_mixed_bin(team, size);
+      if (team.any(fullest > most_keys)) return false;
     }
-
-    clear<1>(team);
-    team.barrier();
-    const bool all_few = count<1>(team, mine);
-    scatter<1>(team, mine);
-    if (!all_few) find_mixed_bins(team, static_cast<int>(range.size));
-    if (summary_.mixed_over_most != 0) return false;
-    rank_and_write<1>(team, range, summary_.mixed_over_few != 0 ? most_keys : few_keys);
+    bins_.sort(team, size, fullest);
+    range.order.with_kind([&](const KeyOrder<Key> order) {
+      const auto write = [&](const Records<I>& to, int i) {
+        const I item = bins_.buffer.get(first + i * Team::warp_size);
+        to.set(i * Team::warp_size, {order.decode(item.key), item.payload});
+      };
+      Records<I> to = range.from(first);
+      if (Team::warp_size > 1 && mine.left > (per_thread - 1) * Team::warp_size && range.contiguous()) {
+        to.key_stride = to.payload_stride = 1;
+        TALLY_UNROLL
+        for (int i = 0; i < per_thread; ++i) write(to, i);
+      } else {
+        TALLY_NO_UNROLL
+        for (int i = 0; i < per_thread && i * Team::warp_size < mine.left; ++i) write(to, i);
+      }
+    });
     return true;
   }
 
@@ -86,32 +93,30 @@ class CountingSort {
     I items[per_thread];
     Key codes[per_thread];
     int left;  ///< the keys from this thread's first to the end of the range
+
+    template <TeamHandle Team>
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(const Team&, int i) const {
+      return i * Team::warp_size < left;
+    }
   };
 
-  template <TeamHandle Team, class Body>
-  KOKKOS_FORCEINLINE_FUNCTION static void for_each_key(const ThreadItems& mine, const Body& body) {
-    if (Team::warp_size > 1 && mine.left > (per_thread - 1) * Team::warp_size) {
-      TALLY_UNROLL
-      for (int i = 0; i < per_thread; ++i) body(i);
-    } else if (mine.left > 0) {
-      TALLY_UNROLL
-      for (int i = 0; i < per_thread; ++i) {
-        if (i * Team::warp_size < mine.left) body(i);
-      }
-    }
-  }
+  KOKKOS_FUNCTION static int per_warp_offset(int bits) { return (4 << bits) + Transposition<I>::bytes(1 << bits); }
 
-  KOKKOS_FUNCTION static int per_warp_offset(int bits) {
-    return static_cast<int>(sizeof(Summary) + (4 << bits) + Buffer<I>::bytes(1 << bits));
+  template <TeamHandle Team, class V, class Merge>
+  KOKKOS_FORCEINLINE_FUNCTION static V all_reduce(const Team& team, V value, int offset, const Merge& merge) {
+    V* const of_warp = team.template scratch<V>(offset);
+    warp_reduce(team, value, merge);
+    if (team.lane() == 0) of_warp[team.rank() / Team::warp_size] = value;
+    team.barrier();
+    TALLY_NO_UNROLL
+    for (int warp = 0; warp < team.size() / Team::warp_size; ++warp) merge(value, of_warp[warp]);
+    return value;
   }
 
   template <TeamHandle Team>
-  KOKKOS_FORCEINLINE_FUNCTION Span team_span(const Team& team, Span span) const {
-    const auto merge = [](Span& a, const Span& b) { a = {Kokkos::min(a.low, b.low), Kokkos::max(a.high, b.high)}; };
-    team_reduce(team, span, merge, per_warp_offset(bits_));
-    if (team.rank() == 0) summary_ = {{0, 0}, 0, 0, span};
-    team.barrier();
-    return summary_.span;
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t largest(const Team& team, std::uint32_t value) const {
+    return all_reduce(team, value, per_warp_offset(bits_) + 4 * (team.size() / Team::warp_size),
+                      [](std::uint32_t& a, std::uint32_t b) { a = Kokkos::max(a, b); });
   }
 
   /// Returns whether no two different keys share a bin.
@@ -150,11 +155,12 @@ class CountingSort {
     if (has_counters(team)) reinterpret_cast<Chunk*>(words<Level>())[team.rank()] = {};
   }
 
-  /// Adds one to the counter of the key's bin, and returns what it held.
+  /// Adds one to the counter of the key's bin if the key exists, and returns what it held. A branch
+  /// around each key would make each atomic wait for the one before.
   template <int Level, TeamHandle Team>
-  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t advance(const Team& team, Key key) const {
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t advance(const Team& team, Key key, bool exists) const {
     const std::uint32_t bin = bin_of<Level>(key), shift = bin % 2 * 16;
-    return team.fetch_add(&words<Level>()[bin / 2], 1U << shift) >> shift & 0xffff;
+    return team.fetch_add(&words<Level>()[bin / 2], (exists ? 1U : 0U) << shift) >> shift & 0xffff;
   }
 
   /// One thread's share of the counters.
@@ -167,10 +173,13 @@ class CountingSort {
     return team.rank() * per_thread < 1 << bits_;
   }
 
-  /// Leaves each bin's first place in its counter, and returns whether every bin has few keys.
+  /// Leaves each bin's first place in its counter, and returns the number of keys in the fullest.
   template <int Level, TeamHandle Team>
-  KOKKOS_FORCEINLINE_FUNCTION bool count(const Team& team, const ThreadItems& mine) const {
-    for_each_key<Team>(mine, [&](int i) { advance<Level>(team, mine.codes[i]); });
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t count(const Team& team, ThreadItems& mine) {
+    if (mine.left > 0) {
+      TALLY_UNROLL
+      for (int i = 0; i < per_thread; ++i) advance<Level>(team, mine.codes[i], mine.has(team, i));
+    }
     team.barrier();
     auto* const chunks = reinterpret_cast<Chunk*>(words<Level>());
     Chunk chunk = has_counters(team) ? chunks[team.rank()] : Chunk{};
@@ -182,68 +191,53 @@ class CountingSort {
       pair = (total + first) << 16 | total;
       total += first + second;
     }
-    if (fullest > few_keys) team.add(&summary_.over_few[Level], 1U);
     const std::uint32_t before =
         team_exclusive_sum(team, total, team.template scratch<std::uint32_t>(per_warp_offset(bits_)));
     TALLY_UNROLL
     for (std::uint32_t& pair : chunk.pairs) pair += before * 0x10001;
     if (has_counters(team)) chunks[team.rank()] = chunk;
-    team.barrier();
-    return summary_.over_few[Level] == 0;
+    fullest = largest(team, fullest);
+    // Both add 0. Otherwise the compiler keeps what it computed for every key in the count, and spills it.
+    low_ += fullest >> 31;
+    mine.left += static_cast<int>(fullest >> 31);
+    return fullest;
   }
 
   /// Each counter advances to the end of its bin.
   template <int Level, TeamHandle Team>
   KOKKOS_FORCEINLINE_FUNCTION void scatter(const Team& team, const ThreadItems& mine) const {
-    for_each_key<Team>(
-        mine, [&](int i) { buffer_.set(advance<Level>(team, mine.codes[i]), {mine.codes[i], mine.items[i].payload}); });
-    team.barrier();
-  }
-
-  struct Places {
-    std::uint32_t begin, end;
-  };
-
-  template <int Level>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Places bin_around(Key key) const {
-    const std::uint32_t bin = bin_of<Level>(key);
-    return {bin == 0 ? 0U : counters<Level>()[bin - 1].bits, counters<Level>()[bin].bits};
-  }
-
-  /// Repeats of one key may fill a bin, and need no comparing.
-  template <TeamHandle Team>
-  KOKKOS_FORCEINLINE_FUNCTION void find_mixed_bins(const Team& team, int size) const {
-    std::uint32_t fullest = 0;
-    for (int place = team.rank(); place < size; place += team.size()) {
-      const Places bin = bin_around<1>(buffer_.keys[place]);
-      if (buffer_.keys[bin.begin] != buffer_.keys[place]) fullest = Kokkos::max(fullest, bin.end - bin.begin);
-    }
-    if (fullest > few_keys) team.add(&summary_.mixed_over_few, 1U);
-    if (fullest > most_keys) team.add(&summary_.mixed_over_most, 1U);
-    team.barrier();
-  }
-
-  /// A bin of more than `most_compared` keys is known to hold equal ones.
-  template <int Level, TeamHandle Team>
-  KOKKOS_FORCEINLINE_FUNCTION void rank_and_write(const Team& team, const Records<I>& range,
-                                                  std::uint32_t most_compared) const {
-    for (std::uint32_t place = team.rank(); place < static_cast<std::uint32_t>(range.size); place += team.size()) {
-      const I item = buffer_.get(place);
-      const Places bin = bin_around<Level>(item.key);
-      std::uint32_t result = place;
-      if (bin.end - bin.begin <= most_compared) {
-        TALLY_NO_UNROLL
-        for (std::uint32_t i = bin.begin; i < place; ++i) result -= item.key < buffer_.keys[i] ? 1 : 0;
-        TALLY_NO_UNROLL
-        for (std::uint32_t i = place + 1; i < bin.end; ++i) result += buffer_.keys[i] < item.key ? 1 : 0;
+    constexpr int in_flight = 4;
+    if (mine.left <= 0) return;
+    TALLY_UNROLL
+    for (int first = 0; first < per_thread; first += in_flight) {
+      std::uint32_t places[in_flight];
+      TALLY_UNROLL
+      for (int i = 0; i < in_flight; ++i)
+        places[i] = advance<Level>(team, mine.codes[first + i], mine.has(team, first + i));
+      TALLY_UNROLL
+      for (int i = 0; i < in_flight; ++i) {
+        if (mine.has(team, first + i))
+          bins_.buffer.set(places[i], {mine.codes[first + i], mine.items[first + i].payload});
       }
-      range.set(result, range.decoded(item));
     }
   }
 
-  Summary& summary_;
+  /// Repeats of one key may fill a bin, and need no sorting.
+  template <TeamHandle Team>
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t fullest_mixed_bin(const Team& team, int size) const {
+    const Key* const keys = bins_.buffer.keys;
+    team.barrier();
+    std::uint32_t fullest = 0;
+    TALLY_NO_UNROLL
+    for (int place = team.rank(); place < size; place += team.size()) {
+      const std::uint32_t bin = bin_of<1>(keys[place]), begin = bin == 0 ? 0U : counters<1>()[bin - 1].bits;
+      if (keys[begin] != keys[place]) fullest = Kokkos::max(fullest, counters<1>()[bin].bits - begin);
+    }
+    return largest(team, fullest);
+  }
+
   std::uint32_t* counters_;
-  Buffer<I> buffer_;
+  Transposition<I> bins_;
   int bits_;
   Key low_ = 0;
   int shift_ = 0;

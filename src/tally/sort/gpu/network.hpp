@@ -28,6 +28,18 @@ KOKKOS_FORCEINLINE_FUNCTION I sentinel() {
   return {static_cast<typename I::Key>(~typename I::Key{0}), {}};
 }
 
+/// A comparator, which never exchanges equal keys.
+template <class I>
+KOKKOS_FORCEINLINE_FUNCTION void order_two(I& lower, I& upper) {
+  const I a = lower, b = upper;
+  lower.key = b.key < a.key ? b.key : a.key;
+  upper.key = b.key < a.key ? a.key : b.key;
+  if constexpr (I::has_payload) {
+    lower.payload = b.key < a.key ? b.payload : a.payload;
+    upper.payload = b.key < a.key ? a.payload : b.payload;
+  }
+}
+
 /// Some neighbouring steps of one stage.
 struct Pass {
   int low;      ///< the lowest of the bits in which a thread's places differ
@@ -63,14 +75,7 @@ struct Registers {
   KOKKOS_FORCEINLINE_FUNCTION void step() {
     TALLY_UNROLL
     for (int i = 0; i < count; ++i) {
-      if ((i ^ Mask) < i) continue;
-      const I a = items[i], b = items[i ^ Mask];
-      items[i].key = b.key < a.key ? b.key : a.key;
-      items[i ^ Mask].key = b.key < a.key ? a.key : b.key;
-      if constexpr (I::has_payload) {
-        items[i].payload = b.key < a.key ? b.payload : a.payload;
-        items[i ^ Mask].payload = b.key < a.key ? a.payload : b.payload;
-      }
+      if ((i ^ Mask) > i) order_two(items[i], items[i ^ Mask]);
     }
   }
 

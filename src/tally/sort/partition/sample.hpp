@@ -1,9 +1,9 @@
-// Step 1: splitter selection by oversampling. One team draws a stratified random sample of a task, sorts it in scratch,
+// Splitter selection by oversampling. One team draws a stratified random sample of a task, sorts it in scratch,
 // and takes its quantiles as the splitters. The splitters ascend, and a frequent key gets an equality bucket.
 #pragma once
 
 #include "tally/sort/gpu/tiles.hpp"
-#include "tally/sort/partition/batch.hpp"
+#include "tally/sort/partition/task.hpp"
 
 namespace tally::detail::sorting {
 
@@ -17,14 +17,14 @@ KOKKOS_INLINE_FUNCTION std::uint64_t scramble(std::uint64_t x) {
 template <class Key>
 struct SampleKernel {
   using Sample = Item<Key, NoPayload>;
-  Metadata meta;
   Records<Sample> records;
-  Key* splitters;
-  int sample_bits;
+  const Task* task;
+  Splitters<Key> splitters;
+  int bucket_bits, sample_bits;
 
   template <TeamHandle Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const Interval keys = meta.task[team.league_rank()].keys;
+    const Interval keys = task[team.league_rank()].keys;
     const Tile<Sample> tile(team.template scratch<std::byte>(), sample_bits);
     // One key from each equal share of the task, so that presorted keys divide evenly.
     const std::uint64_t seed = scramble(keys.begin) ^ keys.end;
@@ -39,44 +39,44 @@ struct SampleKernel {
     // A key that is two quantiles is frequent. The second splitter moves up by one, so the first bucket holds
     // that key alone and needs no more sorting. Hence every round makes progress, whatever the keys.
     constexpr Key largest = ~Key{0};
-    const auto quantile = [&](int b) { return b == 0 ? Key{0} : tile.get(b << (sample_bits - meta.bucket_bits)).key; };
+    const auto quantile = [&](int b) { return b == 0 ? Key{0} : tile.get(b << (sample_bits - bucket_bits)).key; };
     const auto splitter_of = [&](int b) -> Key {
       return quantile(b) + (b > 0 && quantile(b) == quantile(b - 1) && quantile(b) != largest ? 1 : 0);
     };
     auto* const bounds = team.template scratch<Key>(Tile<Sample>::bytes(sample_bits));
-    const int last = meta.buckets() - 1;
+    const int last = (1 << bucket_bits) - 1;
     for (int b = team.rank(); b <= last; b += team.size()) bounds[b] = splitter_of(b);
     team.barrier();
 
     // Each splitter is kept once, since repeats would only lengthen the search for a bucket.
-    const Size first = Size{team.league_rank()} << meta.bucket_bits;
+    const Size first = Size{team.league_rank()} << bucket_bits;
     int distinct = 0;
     for (int b = team.rank(), seen = 0; b <= last; b += team.size()) {
       for (; seen < b; ++seen) distinct += bounds[seen] != bounds[seen + 1] ? 1 : 0;
       const bool kept = b == last || bounds[b] != bounds[b + 1];
       const Size index = first + (kept ? distinct : last - (b - distinct));
-      splitters[index] = kept ? bounds[b] : bounds[last];
-      meta.bucket[index].all_equal = kept && (b == last ? bounds[b] == largest : bounds[b + 1] - bounds[b] == 1);
+      splitters.lowest[index] = kept ? bounds[b] : bounds[last];
+      splitters.all_equal[index] = kept && (b == last ? bounds[b] == largest : bounds[b + 1] - bounds[b] == 1);
     }
   }
 };
 
-template <class Exec, class I>
-void sample(const Context<Exec>& context, const Batch<I>& batch, Size largest_task) {
-  using Kernel = SampleKernel<typename I::Key>;
+template <class Exec, class Key>
+void sample(const Context<Exec>& context, const BareKeys<Key>& keys, const Task* task, int tasks, int bucket_bits,
+            const Splitters<Key>& splitters, Size largest_task) {
+  using Kernel = SampleKernel<Key>;
   using Sample = typename Kernel::Sample;
   constexpr int per_bucket_bits = 5;  // 32 samples hold a bucket to about a fifth of its intended size
   constexpr int sparsity_bits = 5;    // a sample above 1/32 of its task would cost more than it saves
   const backend::Limits limits = backend::limits(context.exec);
-  const int wanted = std::min(batch.bucket_bits + per_bucket_bits, bits_for(largest_task) - sparsity_bits);
-  const int splitter_bytes = batch.buckets() * sizeof(typename I::Key);
-  const int bits = tile_bits_within<Sample>(limits, std::max({wanted, batch.bucket_bits + 1, register_bits<Sample>}),
-                                            splitter_bytes);
-  const Records<I>& all = batch.records;
-  const backend::Shape shape{batch.tasks, tile_team_size<Sample>(context, limits, bits),
+  const int wanted = std::min(bucket_bits + per_bucket_bits, bits_for(largest_task) - sparsity_bits);
+  const int splitter_bytes = sizeof(Key) << bucket_bits;
+  const int bits =
+      tile_bits_within<Sample>(limits, std::max({wanted, bucket_bits + 1, register_bits<Sample>}), splitter_bytes);
+  const backend::Shape shape{tasks, tile_team_size<Sample>(context, limits, bits),
                              static_cast<std::size_t>(Tile<Sample>::bytes(bits) + splitter_bytes)};
   backend::launch("tally::sort::partition::sample", context.exec, shape,
-                  Kernel{batch, {all.keys, nullptr, all.size, all.key_stride, 0, all.order}, batch.splitters, bits});
+                  Kernel{keys, task, splitters, bucket_bits, bits});
 }
 
 }  // namespace tally::detail::sorting

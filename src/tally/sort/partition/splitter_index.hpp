@@ -26,6 +26,7 @@ class SplitterIndex {
 
  public:
   static constexpr int most_bucket_bits = 8, most_buckets = 1 << most_bucket_bits;
+  static constexpr int most_cells = most_buckets << fine_bits;
 
   struct alignas(4) CoarseCell {
     std::uint16_t fine_below, fine;
@@ -35,8 +36,8 @@ class SplitterIndex {
   struct Tables {
     Key splitters[2 * most_buckets];      ///< by bucket: its lowest code; then the largest code
     std::uint16_t cell_of[most_buckets];  ///< by splitter: its coarse cell, and later its fine cell
-    CoarseCell cell[most_buckets << fine_bits];
-    std::uint8_t bucket[most_buckets << fine_bits];  ///< by fine cell: the splitters below it
+    CoarseCell cell[most_cells];
+    std::uint8_t bucket[most_cells];  ///< by fine cell: the splitters below it
   };
 
   /// The whole team fills the tables, and ends with a barrier. Splitter b is the lowest code of bucket b, so
@@ -71,6 +72,18 @@ class SplitterIndex {
 
   template <int N>
   KOKKOS_FORCEINLINE_FUNCTION void find(const Key (&codes)[N], int (&buckets)[N]) const {
+    find_cells(codes, [&](int i, std::uint32_t cell) { buckets[i] = tables_.bucket[cell]; });
+    for (int first = 0; first_step_ > 0 && first < N; first += 8)
+      search<(N < 8 ? N : 8)>(codes + first, buckets + first);
+  }
+
+  /// Whether a key's bucket is that of its fine cell, whatever the key.
+  [[nodiscard]] KOKKOS_FUNCTION bool cells_decide() const { return first_step_ == 0; }
+  [[nodiscard]] KOKKOS_FUNCTION int cells() const { return 1 << cell_bits_; }
+
+  /// Calls body(i, the fine cell of code i).
+  template <int N, class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void find_cells(const Key (&codes)[N], const Body& body) const {
     std::uint32_t positions[N];  // apart from the look-ups, so that a host uses SIMD for them
     if (logarithmic_) {
       TALLY_UNROLL
@@ -80,9 +93,7 @@ class SplitterIndex {
       for (int i = 0; i < N; ++i) positions[i] = position(codes[i], false);
     }
     TALLY_UNROLL
-    for (int i = 0; i < N; ++i) buckets[i] = tables_.bucket[fine_cell(positions[i])];
-    for (int first = 0; first_step_ > 0 && first < N; first += 8)
-      search<(N < 8 ? N : 8)>(codes + first, buckets + first);
+    for (int i = 0; i < N; ++i) body(i, fine_cell(positions[i]));
   }
 
  private:
