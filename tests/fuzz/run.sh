@@ -1,6 +1,6 @@
 #!/bin/bash
 # Fuzzes every parser with libFuzzer, ASan and UBSan. It needs Ninja, and clang with its runtime libraries (Debian's
-# libclang-rt-dev). Set CXX where that is not clang++.
+# libclang-rt-dev, and libomp-dev to find an OpenMP Kokkos). Set CXX where that is not clang++.
 #
 #   tests/fuzz/run.sh BUILD_FOLDER [SECONDS_FOR_EACH_PARSER]
 set -euo pipefail
