@@ -88,6 +88,7 @@ TEST(Deck, FaultsAreNamedWithTheirLine) {
                       {"kind: reduce\nsize: [1, 2\n", "deck.yaml:3", "not valid YAML"},
                       {"kind: sort\npayload_output: p.npy", "deck.yaml:2", "needs 'payload: true'"},
                       {"defaults:\n\tkind: sort", "deck.yaml:2", "not tabs"},
+                      {"kind:\u00a0sort\nsize: 3", "deck.yaml:1", "no-break"},
                       {"kind: \"\\e[2J\xc3\xa9\\x9b\"", "deck.yaml:1", "'\\x1b[2J\xc3\xa9"},
                       {"size: 3", "deck.yaml:1", "'kind' is missing"},
                       {"", "deck.yaml:1", "a deck is a map"},

@@ -46,6 +46,12 @@ TEST(Delimited, ADamagedFirstValueIsNoHeading) {
   EXPECT_THAT(read_column("Forces of run 3\nsensor 1\n2\n3\n", {}), ElementsAre(2, 3));
 }
 
+TEST(Delimited, TheHintForALineOfUnitsWorks) {
+  const char* text = "mass\nkg\n2\n3\n";
+  EXPECT_THAT(refusal([&] { read_column(text, {}); }), HasSubstr("say 'skip: 2' and give columns by number"));
+  EXPECT_THAT(read_column(text, {.skip = 2}), ElementsAre(2, 3));
+}
+
 TEST(Delimited, LargeIntegersKeepEveryBit) {
   const Stored stored =
       read_delimited({"t.csv", "9007199254740993\n-9223372036854775808\n"}, {}, Type::i64, ample_memory);

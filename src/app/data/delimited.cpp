@@ -103,10 +103,12 @@ class TableReader {
   [[noreturn]] void refuse(const RowReader& row, const std::string& cause) const {
     const Location where = row.where();
     if (row.start() != layout_.data.data()) reject(where, "{}", cause);
-    const bool may_be_header = layout_.header_line == 0 && !options_.header && layout_.dialect.fits(row.cells());
+    const bool may_be_header = !options_.header && layout_.dialect.fits(row.cells());
+    if (layout_.header_line > 0)
+      reject(where, "{}; if the line is a second heading, say 'skip: {}' and give columns by number", cause,
+             where.line);
     reject(where, "{}; if the line is a heading, say '{}'", cause,
-           may_be_header ? "header: true"
-                         : fmt::format("skip: {}", layout_.header_line > 0 ? where.line - 1 : where.line));
+           may_be_header ? "header: true" : fmt::format("skip: {}", where.line));
   }
 
   void check_width(const RowReader& row) const {

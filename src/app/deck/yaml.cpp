@@ -152,6 +152,13 @@ NodePtr parse_yaml(const std::string& written, const Location& origin) {
     }
   } catch (const YAML::Exception& error) {
     const Names lines = split(text, '\n');
+    // A deck that was pasted from a web page may have these, and YAML takes them for letters.
+    if (const std::size_t at = text.find("\u00a0"); at != std::string::npos) {
+      YAML::Mark mark;
+      mark.line = static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
+      if (mark.line <= error.mark.line && mark.line + 1 >= error.mark.line)
+        reject(builder.locate(mark), "not valid YAML: put a plain space in the place of the no-break one");
+    }
     const bool tab =
         error.mark.line >= 0 && error.mark.line < std::ssize(lines) && lines[error.mark.line].starts_with('\t');
     reject(builder.locate(error.mark), "not valid YAML: {}", tab ? "indent with spaces, not tabs" : error.msg);
