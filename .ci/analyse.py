@@ -46,7 +46,7 @@ def passes(command: list[str]) -> bool:
 def main() -> int:
     build, pattern = Path(sys.argv[1]), sys.argv[2] if len(sys.argv) > 2 else ""
     units = units_of(build)
-    library = next(flags for file, flags in units.items() if file.endswith("any_sums.cpp"))
+    library = next(flags for file, flags in units.items() if "/src/runtime/" in file)
     with tempfile.TemporaryDirectory() as work:
         source, precompiled = Path(work, "kokkos.hpp"), Path(work, "kokkos.pch")
         source.write_text("#include <Kokkos_Core.hpp>\n")

@@ -48,6 +48,21 @@ function(tally_unity_build target together apart)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${together})
 endfunction()
 
+# Optimises a target at -O2 and the given g++ flags, less the passes that cost a fifth of the time to compile and leave
+# tally's loops no faster.
+function(tally_optimize target)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT Kokkos_ENABLE_CUDA)
+    set(passes gcse rerun-cse-after-loop cse-follow-jumps inline-functions partial-inlining crossjumping
+               tree-tail-merge reorder-blocks-and-partition devirtualize-speculatively)
+    if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+      list(APPEND passes schedule-insns2) # the processor reorders anyway
+    endif()
+    list(TRANSFORM passes PREPEND -fno-)
+    set(flags -O2 ${passes} --param=ggc-min-heapsize=524288 ${ARGN}) # g++ first collects its garbage at 512 MiB
+    target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:${flags}>")
+  endif()
+endfunction()
+
 # Lets Open MPI start more ranks than there are cores, and as root, as it must in a container.
 set(tally_mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
                           PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMP_WAIT_POLICY=passive)

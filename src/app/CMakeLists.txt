@@ -35,12 +35,14 @@ add_executable(tally_driver ${cli_sources})
 set_target_properties(tally_driver PROPERTIES OUTPUT_NAME tally)
 target_link_libraries(tally_driver PRIVATE tally_run CLI11::CLI11)
 
-# Headers take most of the time to compile these small files, and only data/ has loops that matter.
+# Headers take most of the time to compile these small files, and only the readers and generators have loops that matter.
 file(GLOB data_sources CONFIGURE_DEPENDS data/*.cpp common/types.cpp)
+list(FILTER data_sources EXCLUDE REGEX "/(file_cache|header|list|open|spatter|typing|unpack)[.]cpp$")
 set_source_files_properties(${front_sources} PROPERTIES UNITY_GROUP text)
 set_source_files_properties(${data_sources} PROPERTIES UNITY_GROUP data)
 set_target_properties(tally_front PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(tally_front PRIVATE $<$<CONFIG:Release>:-O2>)
+tally_optimize(tally_front)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/tally_front.dir/Unity/unity_text_cxx.cxx
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 tally_unity_build(tally_driver 0 0)

@@ -38,22 +38,12 @@ if(TALLY_SMALL_UNITS)
   add_unit(sort_table std::uint32_t std::uint16_t)
   add_unit("counts;gather" std::int64_t)
   add_unit(reduce_table ${floats} ${integers})
-  add_unit(kokkos_kernels_plans ${floats} ${integers})
+  target_sources(tally_runtime PRIVATE plan_set_up.cpp any_sums.cpp)
 else()
-  add_unit("scatter_table;plan_table;segment_table;exchange_table" ${floats}) # these share kernels
-  add_unit("scatter_table;plan_table;segment_table;exchange_table;counts;gather" ${integers})
-  add_unit(grid_table ${floats} ${integers})
-  add_unit("reduce_table;kokkos_kernels_plans" ${floats} ${integers})
-  add_unit(sort_table std::uint64_t std::uint32_t std::uint16_t)
+  set(sums scatter_table plan_table segment_table exchange_table grid_table reduce_table) # these share kernels
+  add_unit("${sums}" ${floats})
+  add_unit("${sums};counts;gather" ${integers})
+  add_unit("sort_table;plan_set_up;any_sums" std::uint64_t std::uint32_t std::uint16_t)
 endif()
 
-target_sources(tally_runtime PRIVATE any_sums.cpp)
-
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT Kokkos_ENABLE_CUDA)
-  # The same speed as -O3 in these kernels, in half the time to compile.
-  set(flags -O2 -fvect-cost-model=dynamic -fpeel-loops)
-  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    list(APPEND flags -fno-schedule-insns2) # a fifth of the time, for an order that the processor changes anyway
-  endif()
-  target_compile_options(tally_runtime PRIVATE "$<$<CONFIG:Release>:${flags}>")
-endif()
+tally_optimize(tally_runtime -fvect-cost-model=dynamic -fpeel-loops) # the parts of -O3 that kernels need

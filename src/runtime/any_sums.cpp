@@ -14,14 +14,20 @@ Type running_type(Type out) {
   return is_half(part) ? Type::f32 : part == Type::u32 ? Type::i32 : part == Type::u64 ? Type::i64 : part;
 }
 
-/// The library's rule, in tally/core/values.hpp.
+detail::NumberType number_type(Type type) {
+  using enum detail::NumberType::Family;
+  const auto family = type == Type::bf16  ? bfloat
+                      : is_floating(type) ? ieee
+                      : is_unsigned(type) ? unsigned_integer
+                                          : signed_integer;
+  return {family, static_cast<std::size_t>(bytes_of(part_of(type))), is_complex(type) ? 2 : 1};
+}
+
+/// What the library takes, but for unsigned extremes, which the signed kernels would get wrong.
 bool can_combine(Operation op, Type values, Type out) {
-  const bool widens = bytes_of(values) < bytes_of(out) && is_floating(values) == is_floating(out) &&
-                      is_complex(values) == is_complex(out) && (is_unsigned(values) || !is_unsigned(out));
-  const bool adds = op == Operation::sum || op == Operation::count;
-  return (values == out || widens) && is_summable(running_type(out)) &&
-         (adds || (op == Operation::mean ? is_floating(out)
-                                         : !is_complex(out) && (op == Operation::product || !is_unsigned(out))));
+  const bool mean = op == Operation::mean, adds = mean || op == Operation::sum || op == Operation::count;
+  return detail::type_mistake(number_type(values), number_type(out), adds, mean) == 0 &&
+         (adds || op == Operation::product || !is_unsigned(out));
 }
 
 template <class T>

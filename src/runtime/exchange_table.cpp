@@ -1,14 +1,17 @@
 // An Exchange's calls, for each value type in TALLY_EACH_TYPE.
 #include "runtime/exchanges.hpp"
 
+/// Exact sums scatter their digits with the kernels that counts.cpp compiles.
+extern template void tally::detail::ExchangeStep<tally::runtime::Exec>::scatter_locally<tally::Sum>(
+    const IndexList&, const Array<const std::int64_t>&, const Array<std::int64_t>&) const;
+
 namespace tally::runtime {
 
 template <class T>
 Report apply_exchange(Exchange<Exec>& plan, const Exec& exec, Operation op, bool exact,
                       const detail::Array<const T>& values, const detail::Array<T>& my_out) {
   const auto combine = [&]<class Op>(Op) {
-    return exact ? plan.combine<Op>(exec, matrix_view(values), matrix_view(my_out), Exact{})
-                 : plan.combine<Op>(exec, matrix_view(values), matrix_view(my_out), Auto{});
+    return exact ? plan.apply<Op, Exact>(exec, values, my_out) : plan.apply<Op, Auto>(exec, values, my_out);
   };
   if (op == Operation::sum) return combine(Sum{});
   if (op == Operation::min) return combine(Min{});
@@ -19,8 +22,7 @@ Report apply_exchange(Exchange<Exec>& plan, const Exec& exec, Operation op, bool
 template <class T>
 Report reverse_exchange(Exchange<Exec>& plan, const Exec& exec, bool each_update, const detail::Array<const T>& my_rows,
                         const detail::Array<T>& out) {
-  return each_update ? plan.gather(exec, matrix_view(my_rows), matrix_view(out))
-                     : plan.update_ghosts(exec, matrix_view(my_rows), matrix_view(out));
+  return plan.fetch(exec, my_rows, out, each_update);
 }
 
 #define TALLY_INSTANTIATE_EXCHANGE(T)                                                                          \

@@ -38,7 +38,7 @@ struct Angles {
   Size first_i, first_j, columns;
   T theta_step, phi_step;
 
-  explicit Angles(const GridPart& grid)
+  [[gnu::noinline]] explicit Angles(const GridPart& grid)
       : first_i(grid.first[grid.last_axis - 1]),
         first_j(grid.first[grid.last_axis]),
         columns(grid.extent[grid.last_axis]),
@@ -91,7 +91,8 @@ struct AnyFunction {
   Probe probe;
   Size constant = 0, weight[GridPart::axes] = {};
 
-  AnyFunction(Function which, const GridPart& grid, Probe stand_in) : function(which), angles(grid), probe(stand_in) {
+  [[gnu::noinline]] AnyFunction(Function which, const GridPart& grid, Probe stand_in)
+      : function(which), angles(grid), probe(stand_in) {
     constant = function == Function::one && probe.rounds == 0 ? 1 : 0;
     Size stride = 1;
     for (int a = GridPart::axes - 1; a >= 0; stride *= grid.extent[a--]) {

@@ -5,7 +5,7 @@
 #include "tally/grid/grid.hpp"
 
 namespace tally::runtime {
-namespace {
+namespace grids {
 
 /// One kernel reads every narrower type through this. A call with a View is compiled for its type, and is faster.
 template <class T>
@@ -18,49 +18,44 @@ struct AnyPointer {
   }
 };
 
-/// The arguments for some neighbouring axes of the grid, whose values and output are in C order.
-template <class T>
-class Arguments {
- public:
-  [[gnu::noinline]] Arguments(const Operands<T>& operands, int first_axis, int end_axis, int components) {
-    const GridPart& grid = operands.grid;
-    detail::Layout of_values, of_out;
-    unsigned keep = 0;
-    for (int a = first_axis; a < end_axis; ++a) {
-      // Values leave out their axes of extent 1, to make room for the parts of complex numbers.
-      if (!operands.function && grid.extent[a] == 1) continue;
-      keep |= (grid.keep >> a & 1) << dims_.size();
-      if ((grid.keep >> a & 1) != 0) of_out.append(grid.extent[a]);
-      of_values.append(grid.extent[a]);
-      dims_.emplace_back(grid.extent[a]);
-    }
-    of_values.append(operands.parts);
-    of_out.append(operands.parts * components);
-    const detail::AnyArray<T> out(detail::packed(operands.out.data, 1), operands.out.storage);
-    call = {dims_, Keep{keep}, components, out, of_out.packed()};
-    if (operands.function) return;
-    if (of_values.rank > detail::max_axes) throw Unsupported("a complex grid has at most four axes");
+/// Runs a kernel over some neighbouring axes of the grid, whose values and output are in C order.
+template <class Op, class T>
+[[gnu::noinline]] Report call_on_axes(const Operands<T>& operands, std::string_view strategy, bool exact,
+                                      const Options& options, int first_axis, int end_axis, int components,
+                                      detail::AddGrid<Exec, T> add) {
+  std::vector<Extent> dims;
+  detail::Axis axes[detail::max_axes];
+  const GridPart& grid = operands.grid;
+  detail::Layout of_values, of_out;
+  unsigned keep = 0;
+  for (int a = first_axis; a < end_axis; ++a) {
+    // Values leave out their axes of extent 1, to make room for the parts of complex numbers.
+    if (!operands.function && grid.extent[a] == 1) continue;
+    keep |= (grid.keep >> a & 1) << dims.size();
+    if ((grid.keep >> a & 1) != 0) of_out.append(grid.extent[a]);
+    of_values.append(grid.extent[a]);
+    dims.emplace_back(grid.extent[a]);
+  }
+  of_values.append(operands.parts);
+  of_out.append(operands.parts * components);
+  const detail::AnyArray<T> out(detail::packed(operands.out.data, 1), operands.out.storage);
+  detail::GridCall<T> call{dims, Keep{keep}, components, out, of_out.packed()};
+  if (!operands.function) {
+    if (of_values.rank > detail::max_axes) detail::fail<Unsupported>("a complex grid has at most four axes");
     call.values = operands.values;
     call.of_values = of_values.packed();
-    for (int a = 0; a < of_values.rank; ++a) axes_.push_back({of_values.extent[a], call.of_values.stride[a]});
-    if (axes_.empty()) axes_.emplace_back();
-    call.stored = axes_;
+    for (int a = 0; a < of_values.rank; ++a) axes[a] = {of_values.extent[a], call.of_values.stride[a]};
+    call.stored = std::span(axes, std::max(of_values.rank, 1));
   }
-
-  detail::GridCall<T> call;
-
- private:
-  std::vector<Extent> dims_;
-  std::vector<detail::Axis> axes_;
-};
+  return detail::call_grid<Op>(operands.exec, strategy, exact, operands.op == Operation::mean, options, call, add);
+}
 
 template <class Op, class Tag, class T>
 Report call(const Operands<T>& operands, const Options& options) {
   const GridPart& grid = operands.grid;
   const auto run = [&]<class Terms>(const Terms& terms, int first_axis = 0, int end_axis = GridPart::axes) {
-    const Arguments<T> arguments(operands, first_axis, end_axis, Terms::components);
-    return detail::accumulate_terms<Op>(operands.exec, Tag{}, operands.op == Operation::mean, options, arguments.call,
-                                        terms);
+    return call_on_axes<Op>(operands, Tag::name, detail::sums_exactly<Tag, Op, T>, options, first_axis, end_axis,
+                            Terms::components, detail::GridKernels<Op, Tag, Terms>{{}, terms});
   };
   if constexpr (std::is_same_v<Tag, Auto> || std::is_same_v<Tag, Exact>) {
     if (!operands.function && (operands.values.converts() || detail::is_product<Op>)) {
@@ -86,12 +81,12 @@ Report call(const Operands<T>& operands, const Options& options) {
           AnyFunction<T>(*operands.function, grid, operands.probe)});
     }
   }
-  throw Unsupported("this program has no " + std::string(Tag::name) + " for a grid of these types and this operation");
+  detail::fail<Unsupported>("this program has no ", Tag::name, " for a grid of these types and this operation");
 }
 
 template <class Tag, class T>
 Call prepare(const Operands<T>& operands, const Options&) {
-  if (is_arg(operands.op)) throw Unsupported("a grid finds no positions");
+  if (is_arg(operands.op)) detail::fail<Unsupported>("a grid finds no positions");
   return [&](const Options& options) {
     return with_operation<has_products<Tag, T>>(operands.op,
                                                 [&]<class Op>(Op) { return call<Op, Tag>(operands, options); });
@@ -105,11 +100,12 @@ constexpr SumStrategy<T> row(std::string_view tag, std::string_view summary, uns
   return strategy;
 }
 
-}  // namespace
+}  // namespace grids
 
 template <class T>
 SumTable<T> grid_strategies() {
   using enum SumTraits::Trait;
+  using grids::row;
   static constexpr std::array rows{
       row<Atomic, T>("tally::Atomic", "one Kokkos atomic for each point"),
       row<ScatterView, T>("tally::ScatterView", "Kokkos's ScatterView: atomics on a GPU, a copy for each host thread",
@@ -123,7 +119,7 @@ SumTable<T> grid_strategies() {
   return rows;
 }
 
-#define TALLY_INSTANTIATE(T) template SumTable<T> grid_strategies();
-TALLY_EACH_TYPE(TALLY_INSTANTIATE)
+#define TALLY_INSTANTIATE_GRID(T) template SumTable<T> grid_strategies();
+TALLY_EACH_TYPE(TALLY_INSTANTIATE_GRID)
 
 }  // namespace tally::runtime

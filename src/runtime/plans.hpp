@@ -1,49 +1,31 @@
-// What the units that compile tally::ScatterPlan share.
+// The set-up of plans, which is slow to compile and so is compiled once, apart from the tables.
 #pragma once
 
 #include <memory>
 
-#include "runtime/rows.hpp"
-#include "tally/plan/plan.hpp"
+#include "runtime/space.hpp"
+#include "tally/plan/binning.hpp"
+
+/// It shares its kernels with the sorts of std::uint64_t.
+extern template tally::detail::Binning tally::detail::bin_updates(Context<runtime::Exec>&, AnyIndices);
 
 namespace tally::runtime {
 
-template <class T, class Op>
-[[gnu::noinline]] Call applying(const Operands<T>& operands, ScatterPlan<T, Op, Exec>* built) {
-  return [&operands, plan = std::shared_ptr<ScatterPlan<T, Op, Exec>>(built)](const Options& options) {
-    detail::RowArguments<T> arguments = row_arguments(operands);
-    arguments.indices = {};
-    arguments.rows = {arguments.rows.values};
-    return plan->add(operands.exec, arguments, options);
-  };
-}
+/// These stand for Spmv and Colored where Kokkos Kernels' headers are not included.
+struct SpmvTag {
+  static constexpr std::string_view name = "spmv";
+};
+struct ColoredTag {
+  static constexpr std::string_view name = "colored";
+  int updates_per_element = 1;
+};
 
-/// With sources it is a plan of edges, which has its own copy of them and of the weights.
-template <class Tag, class T>
-Call prepare_plan(const Operands<T>& operands, const Options& options) {
-  constexpr bool sorted = std::is_same_v<Tag, Sorted> || std::is_same_v<Tag, Exact>;
-  const detail::RowArguments<T> arguments = row_arguments(operands);
-  if (operands.deposit) throw Unsupported("a plan needs an index array, and `fused` has none");
-  if (arguments.where || arguments.index_axes.rank > 0)
-    throw Unsupported("a plan takes an index for each row, and finds no positions");
-  if (arguments.rows.gathers && !sorted) throw Unsupported(std::string(Tag::name) + " does not gather");
-  Tag tag;
-  if constexpr (requires { tag.updates_per_element; }) tag.updates_per_element = operands.updates_per_element;
-  const auto build = [&]<class Op>(Op) {
-    const auto* edges = arguments.rows.gathers ? &arguments.rows : nullptr;
-    return applying(operands, new ScatterPlan<T, Op, Exec>(operands.exec, arguments.indices, edges, tag, options));
-  };
-  if (operands.op == Operation::mean) {
-    if constexpr (sorted && std::is_floating_point_v<T>) return build(Mean{});
-    throw Unsupported("this program has no mean under this strategy");
-  }
-  return with_operation < has_products<Tag, T> || std::is_same_v < Tag, Sorted >> (operands.op, build);
-}
+template <class T>
+using Plan = std::unique_ptr<detail::PlanBase<T, Exec>>;
 
-// Kokkos Kernels is slow to compile, so its plans have a unit of their own.
-template <class T>
-Call prepare_spmv(const Operands<T>& operands, const Options& options);
-template <class T>
-Call prepare_colored(const Operands<T>& operands, const Options& options);
+template <class Op, class T>
+Plan<T> make_plan(SpmvTag, detail::Context<Exec>& context, const detail::AnyIndices& indices);
+template <class Op, class T>
+Plan<T> make_plan(ColoredTag tag, detail::Context<Exec>& context, const detail::AnyIndices& indices);
 
 }  // namespace tally::runtime

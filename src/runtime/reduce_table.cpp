@@ -8,7 +8,7 @@
 #endif
 
 namespace tally::runtime {
-namespace {
+namespace reductions {
 
 template <class Tag, class T>
 Call prepare(const Operands<T>& operands, const Options&) {
@@ -32,11 +32,12 @@ constexpr SumStrategy<T> row(std::string_view tag, std::string_view summary, uns
   return strategy;
 }
 
-}  // namespace
+}  // namespace reductions
 
 template <class T>
 SumTable<T> reduce_strategies() {
   using enum SumTraits::Trait;
+  using reductions::row;
   static constexpr std::array rows{
       row<Serial, T>("tally::Serial", "one thread's loop; host backends only", reproducible),
       row<Atomic, T>("tally::Atomic", "one global atomic for each element"),
@@ -54,7 +55,7 @@ SumTable<T> reduce_strategies() {
   return rows;
 }
 
-#define TALLY_INSTANTIATE(T) template SumTable<T> reduce_strategies();
-TALLY_EACH_TYPE(TALLY_INSTANTIATE)
+#define TALLY_INSTANTIATE_REDUCE(T) template SumTable<T> reduce_strategies();
+TALLY_EACH_TYPE(TALLY_INSTANTIATE_REDUCE)
 
 }  // namespace tally::runtime

@@ -17,25 +17,16 @@ inline detail::AnyIndices any_indices(const IndexArray& indices, Size bins) {
 }
 
 template <class T>
-detail::Tensor<T> tensor_of(detail::AnyArray<T> array, int parts) {
-  detail::Layout axes;
-  axes.append(array.columns, array.column_stride);
-  axes.append(parts, 1);
-  array.columns = 1;
-  return {array, axes};
-}
-
-template <class T>
 [[gnu::noinline]] detail::RowArguments<T> row_arguments(const Operands<T>& operands) {
-  const auto values = tensor_of(operands.values, operands.parts);
+  const auto values = as_tensor(operands.values, operands.parts);
   detail::RowArguments<T> arguments{.indices = any_indices(operands.indices, operands.out.rows),
                                     .rows = {values.first},
                                     .value_axes = values.axes,
-                                    .out = tensor_of(operands.out, operands.parts),
+                                    .out = as_tensor(operands.out, operands.parts),
                                     .complex = operands.parts == 2};
   std::visit([&](const auto& array) { arguments.index_axes.append(array.columns, array.column_stride); },
              operands.indices);
-  if (is_arg(operands.op)) arguments.where = tensor_of(detail::AnyArray<std::int64_t>(operands.where), 1);
+  if (is_arg(operands.op)) arguments.where = as_tensor(detail::AnyArray<std::int64_t>(operands.where));
   if (operands.op == Operation::count) {
     arguments.constant = 1;
     arguments.value_axes = {};

@@ -19,12 +19,12 @@ Report deposit(Deposit<T> particles, const Operands<T>& operands, const Options&
   if constexpr (serves_driver && !needs_indices<Tag> && std::is_floating_point_v<T>) {
     particles.probe = operands.probe;
     if (operands.op == Operation::sum) {
-      return detail::scatter_emitted<Sum>(operands.exec, particles.particles, particles, tensor_of(operands.out, 1),
-                                          Tag{}, options);
+      return detail::scatter_emitted<Sum>(operands.exec, particles.particles, particles, as_tensor(operands.out), Tag{},
+                                          options);
     }
   }
-  throw Unsupported(needs_indices<Tag> ? std::string(Tag::name) + " needs an index array, and `fused` has none"
-                                       : "the fused deposit is a floating-point sum");
+  if (needs_indices<Tag>) detail::fail<Unsupported>(Tag::name, " needs an index array, and `fused` has none");
+  detail::fail<Unsupported>("the fused deposit is a floating-point sum");
 }
 
 /// The library takes gathered rows under any tag, but these have no row kernel and would be slow to compile again.
@@ -77,8 +77,7 @@ template <class Tag, class T>
 Call prepare(const Operands<T>& operands, const Options&) {
   return [&](const Options& options) {
     if (operands.deposit) return deposit<Tag>(*operands.deposit, operands, options);
-    if (operands.sources && !gathers<Tag>)
-      throw Unsupported(std::string(Tag::name) + " does not gather in this program");
+    if (operands.sources && !gathers<Tag>) detail::fail<Unsupported>(Tag::name, " does not gather in this program");
     return with_operation<has_products<Tag, T>>(operands.op, [&]<class Op>(Op) {
       return call<Op>(operands, Tag::name, detail::sums_exactly<Tag, Op, T>, options,
                       SortingKernels<Op, Tag, T>{operands.op == Operation::mean}, Kernels<Op, Tag, T>{});

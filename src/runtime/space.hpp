@@ -34,10 +34,4 @@ template <class T>
   return Strided<T*>(array.data, Kokkos::LayoutStride(array.rows, array.row_stride));
 }
 
-template <class T>
-[[gnu::noinline]] Strided<T**> matrix_view(const detail::Array<T>& array) {
-  return Strided<T**>(array.data,
-                      Kokkos::LayoutStride(array.rows, array.row_stride, array.columns, array.column_stride));
-}
-
 }  // namespace tally::runtime

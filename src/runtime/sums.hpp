@@ -113,7 +113,7 @@ auto with_operation(Operation op, const Visitor& visitor) {
   using enum Operation;
   if (op == product) {
     if constexpr (Products) return visitor(Product{});
-    throw Unsupported("this program has no product under this strategy");
+    detail::fail<Unsupported>("this program has no product under this strategy");
   }
   return op == min || op == argmin ? visitor(Min{}) : op == max || op == argmax ? visitor(Max{}) : visitor(Sum{});
 }

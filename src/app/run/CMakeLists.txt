@@ -18,3 +18,4 @@ add_subdirectory(owned)
 
 tally_unity_build(tally_run 0 7)
 target_compile_options(tally_run PRIVATE $<$<CONFIG:Release>:-O2>)
+tally_optimize(tally_run)

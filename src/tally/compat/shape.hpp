@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tally/compat/tags.hpp"
+#include "tally/core/for_each.hpp"
 #include "tally/core/layout.hpp"
 
 namespace tally::compat::detail {
@@ -145,8 +146,7 @@ struct Shape {
 
 template <class Exec, class T>
 [[gnu::noinline]] void set_all(const Exec& exec, const Elements<T>& place, T value) {
-  Kokkos::parallel_for(
-      "tally::compat::reset", Range<Exec>(exec, 0, place.size), KOKKOS_LAMBDA(Size i) { place[i] = value; });
+  for_each_index("tally::compat::reset", exec, place.size, KOKKOS_LAMBDA(Size i) { place[i] = value; });
 }
 
 template <class Math, class Exec, class T>
@@ -156,9 +156,8 @@ void reset_all(const Exec& exec, const Elements<T>& place) {
 
 template <class Math, class Exec, class T>
 [[gnu::noinline]] void update_all(const Exec& exec, const Elements<T>& place, const Elements<T>& values) {
-  Kokkos::parallel_for(
-      "tally::compat::contribute", Range<Exec>(exec, 0, place.size),
-      KOKKOS_LAMBDA(Size i) { Math::update(place[i], values[i]); });
+  for_each_index(
+      "tally::compat::contribute", exec, place.size, KOKKOS_LAMBDA(Size i) { Math::update(place[i], values[i]); });
 }
 
 }  // namespace tally::compat::detail

@@ -110,7 +110,7 @@ AnyArray<T> slab_of(const AnyArray<T>& whole, Interval columns) {
 }
 
 template <class A, class B>
-bool overlap(const AnyArray<A>& a, const AnyArray<B>& b) {
+[[gnu::noinline]] bool overlap(const AnyArray<A>& a, const AnyArray<B>& b) {
   return overlap(a.data, a.layout(), a.element_bytes(), b.data, b.layout(), b.element_bytes());
 }
 

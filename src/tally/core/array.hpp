@@ -88,13 +88,6 @@ Array<typename View::const_value_type> readable(const View& view) {
   return {array.data, array.rows, array.row_stride, array.columns, array.column_stride};
 }
 
-template <class Exec, class T, class Values>
-Array<const T> value_array(const Values& values) {
-  static_assert(std::is_same_v<typename Values::non_const_value_type, T>,
-                "tally: values and output must have the same type");
-  return readable<Exec>(values);
-}
-
 template <class A, class B>
 [[gnu::noinline]] bool overlap(const Array<A>& a, const Array<B>& b) {
   return overlap(a.data, a.layout(), sizeof(A), b.data, b.layout(), sizeof(B));

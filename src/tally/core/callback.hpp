@@ -14,14 +14,16 @@ class Callback<Result(Arguments...)> {
  public:
   /// The function must outlive the Callback.
   template <class Function>
-  Callback(const Function& function)
-      : function_(&function), call_([](const void* f, Arguments... arguments) -> Result {
-          return (*static_cast<const Function*>(f))(std::forward<Arguments>(arguments)...);
-        }) {}
+  Callback(const Function& function) : function_(&function), call_(invoke<Function>) {}
 
   Result operator()(Arguments... arguments) const { return call_(function_, std::forward<Arguments>(arguments)...); }
 
  private:
+  template <class Function>
+  static Result invoke(const void* function, Arguments... arguments) {
+    return (*static_cast<const Function*>(function))(std::forward<Arguments>(arguments)...);
+  }
+
   const void* function_;
   Result (*call_)(const void*, Arguments...);
 };

@@ -44,7 +44,7 @@ struct Context {
   [[nodiscard]] std::size_t available() const { return std::min<std::size_t>(cap - used, workspace->room(top)); }
 
   /// Counts memory against the cap.
-  void charge(std::size_t bytes) {
+  [[gnu::noinline]] void charge(std::size_t bytes) {
     if (bytes > cap - used) {
       fail<WorkspaceExceeded>(report->strategy, " needs ", used + bytes, " bytes of extra memory; the cap is ", cap);
     }

@@ -6,6 +6,7 @@
 
 #include "tally/backend/vector_ops.hpp"
 #include "tally/core/array.hpp"
+#include "tally/core/for_each.hpp"
 #include "tally/core/operations.hpp"
 
 namespace tally::detail {
@@ -14,8 +15,8 @@ template <class Exec, class T>
 [[gnu::noinline]] void fill(const char* label, const Exec& exec, T* data, Size count, T value) {
   constexpr Size each = on_host<Exec> ? 4096 : 4;  // a stretch for SIMD on a host; fewer threads on a GPU
   const Size steps = divide_up(count, each);
-  Kokkos::parallel_for(
-      label, Range<Exec>(exec, 0, steps), KOKKOS_LAMBDA(Size step) {
+  for_each_index(
+      label, exec, steps, KOKKOS_LAMBDA(Size step) {
         const Size first = on_host<Exec> ? step * each : step, stride = on_host<Exec> ? 1 : steps;
         const Size end = Kokkos::min(count, first + each * stride);
         for (Size i = first; i < end; i += stride) data[i] = value;
@@ -33,8 +34,8 @@ template <class Exec, class T>
     }
   }
   if (array.is_contiguous()) return fill(label, exec, array.data, array.size(), value);
-  Kokkos::parallel_for(
-      label, Range<Exec>(exec, 0, array.rows), KOKKOS_LAMBDA(Size row) {
+  for_each_index(
+      label, exec, array.rows, KOKKOS_LAMBDA(Size row) {
         for (int c = 0; c < array.columns; ++c) array(row, c) = value;
       });
 }
@@ -42,8 +43,8 @@ template <class Exec, class T>
 /// Folds a packed array of partial results into `out`.
 template <class Op, class Exec, class T>
 [[gnu::noinline]] void deliver_all(const char* label, const Exec& exec, Array<T> out, const T* partials) {
-  Kokkos::parallel_for(
-      label, Range<Exec>(exec, 0, out.rows), KOKKOS_LAMBDA(Size row) {
+  for_each_index(
+      label, exec, out.rows, KOKKOS_LAMBDA(Size row) {
         for (int c = 0; c < out.columns; ++c) deliver<Op>(out(row, c), partials[row * out.columns + c]);
       });
 }

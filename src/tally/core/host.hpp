@@ -14,7 +14,7 @@ namespace tally::detail {
 inline constexpr Size least_per_thread = 8192;
 
 template <class Exec>
-int threads_for(const Exec& exec, Size elements) {
+[[gnu::noinline]] int threads_for(const Exec& exec, Size elements) {
   return static_cast<int>(std::clamp<Size>(elements / least_per_thread, 1, exec.concurrency()));
 }
 

@@ -12,7 +12,8 @@
 
 namespace tally::detail {
 
-/// Axes of extent 1 are left out. A stride may be 0, as in a broadcast View.
+/// Axes of extent 1 are left out. A stride may be 0, as in a broadcast View. The host's loops over the axes stay out of
+/// line, since a compiler would unroll them in every check of every call.
 struct Layout {
   static constexpr int max_rank = 8;
   int rank = 0;
@@ -32,19 +33,21 @@ struct Layout {
   }
 
   /// These axes, behind one more.
-  [[nodiscard]] Layout after(Size length, Size step) const {
+  [[nodiscard, gnu::noinline]] Layout after(Size length, Size step) const {
     Layout layout;
     layout.append(length, step);
     for (int a = 0; a < rank; ++a) layout.append(extent[a], stride[a]);
     return layout;
   }
 
-  [[nodiscard]] bool has_extents_of(const Layout& other) const {
+  [[nodiscard, gnu::noinline]] bool has_extents_of(const Layout& other) const {
     return std::equal(extent, extent + rank, other.extent, other.extent + other.rank);
   }
-  [[nodiscard]] bool is_packed() const { return std::equal(stride, stride + rank, packed().stride); }
+  [[nodiscard, gnu::noinline]] bool is_packed() const { return std::equal(stride, stride + rank, packed().stride); }
 
-  [[nodiscard]] Size size() const { return std::accumulate(extent, extent + rank, Size{1}, std::multiplies{}); }
+  [[nodiscard, gnu::noinline]] Size size() const {
+    return std::accumulate(extent, extent + rank, Size{1}, std::multiplies{});
+  }
 
   /// Of the element with this number in C order.
   [[nodiscard]] KOKKOS_FUNCTION Size offset(Size number) const {
@@ -53,14 +56,14 @@ struct Layout {
     return offset;
   }
 
-  [[nodiscard]] Size last_offset() const {
+  [[nodiscard, gnu::noinline]] Size last_offset() const {
     Size offset = 0;
     for (int a = 0; a < rank; ++a) offset += (extent[a] - 1) * stride[a];
     return offset;
   }
 
   /// The same axes in C order, without gaps.
-  [[nodiscard]] Layout packed() const {
+  [[nodiscard, gnu::noinline]] Layout packed() const {
     Layout layout = *this;
     Size step = 1;
     for (int a = rank - 1; a >= 0; step *= extent[a--]) layout.stride[a] = step;
@@ -68,7 +71,7 @@ struct Layout {
   }
 
   /// The distance from each element to the next in memory, or 0 where that varies.
-  [[nodiscard]] Size spacing() const {
+  [[nodiscard, gnu::noinline]] Size spacing() const {
     const Size least = rank > 0 ? *std::min_element(stride, stride + rank) : 1;
     Size step = least;
     for (int placed = 0; placed < rank && least > 0; ++placed) {
@@ -79,7 +82,7 @@ struct Layout {
     return least;
   }
 
-  [[nodiscard]] std::string text() const {
+  [[nodiscard, gnu::noinline]] std::string text() const {
     std::string text = rank == 0 ? "1" : "";
     for (int a = 0; a < rank; ++a) text.append(a > 0 ? " x " : "").append(std::to_string(extent[a]));
     return text;
@@ -170,7 +173,7 @@ class OffsetSet {
 }
 
 /// Throws unless every element of a View that a call writes has memory of its own.
-inline void check_output(const char* label, const Layout& layout) {
+[[gnu::noinline]] inline void check_output(const char* label, const Layout& layout) {
   if (overlaps_itself(layout)) {
     fail(label, ": the output of ", layout.text(), " overlaps itself: a stride is 0, or too small for the extents");
   }

@@ -130,17 +130,6 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr void require_no_truncation() {
                 "tally: a functor gives a floating-point term to an integer output; convert it explicitly");
 }
 
-template <class Op, class T>
-constexpr void require_summable() {
-  static_assert(std::is_same_v<Op, Sum> || std::is_same_v<Op, Min> || std::is_same_v<Op, Max>,
-                "tally: the operation must be tally::Sum, tally::Min or tally::Max");
-  static_assert(!std::is_const_v<T>, "tally: the output must not be const");
-  using U = std::remove_const_t<T>;
-  static_assert(std::is_same_v<U, float> || std::is_same_v<U, double> || std::is_same_v<U, std::int32_t> ||
-                    std::is_same_v<U, std::int64_t>,
-                "tally: values must be float, double, std::int32_t or std::int64_t");
-}
-
 template <ReductionOp Op, class T>
 KOKKOS_FORCEINLINE_FUNCTION bool is_identity(T value) {
   return to_bits(value) == to_bits(Op::template identity<T>());

@@ -33,7 +33,7 @@ struct OutputShape {
   }
   template <class T>
   OutputShape(const Array<T>& out) : OutputShape(out.rows, out.columns) {}
-  OutputShape(const Layout& out) { std::copy_n(out.extent, out.rank, extent); }
+  [[gnu::noinline]] OutputShape(const Layout& out) { std::copy_n(out.extent, out.rank, extent); }
 };
 
 /// Runs a local step. If it throws on any rank, or the ranks' outputs differ in shape, it throws on all, so that none

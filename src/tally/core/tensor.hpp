@@ -41,8 +41,18 @@ template <class Exec, class T, class View>
   return {{first, storage_of<V, T>()}, trailing_axes(view)};
 }
 
+/// `parts` is 2 where each element is followed by its imaginary part.
+template <class T>
+Tensor<T> as_tensor(AnyArray<T> array, int parts = 1) {
+  Layout axes;
+  axes.append(array.columns, array.column_stride);
+  axes.append(parts, 1);
+  array.columns = 1;
+  return {array, axes};
+}
+
 template <class A, class B>
-bool overlap(const Tensor<A>& a, const Tensor<B>& b) {
+[[gnu::noinline]] bool overlap(const Tensor<A>& a, const Tensor<B>& b) {
   return overlap(a.first.data, a.layout(), a.first.element_bytes(), b.first.data, b.layout(), b.first.element_bytes());
 }
 
@@ -77,7 +87,7 @@ class Slices {
   }
 
   [[nodiscard]] Size count() const { return rest_[out].size(); }
-  [[nodiscard]] Size offset(Operand operand, Size slice) const { return rest_[operand].offset(slice); }
+  [[nodiscard, gnu::noinline]] Size offset(Operand operand, Size slice) const { return rest_[operand].offset(slice); }
 
   template <class T>
   [[nodiscard]] AnyArray<T> array(Operand operand, Size slice, const AnyArray<T>& first) const {

@@ -69,11 +69,42 @@ constexpr Storage storage_of() {
   return static_cast<Storage>(static_cast<int>(Storage::i8) + sizeof(S) / 2 * 2 + (std::is_signed_v<S> ? 0 : 1));
 }
 
-/// Whether every V is also an Out.
+/// What the rules for a call's types look at. It is a value, so that callers with run-time types can ask too.
+struct NumberType {
+  enum Family { other, signed_integer, unsigned_integer, ieee, bfloat } family;
+  std::size_t bytes;  ///< of each part
+  int parts = 1;
+
+  [[nodiscard]] constexpr bool is_floating() const { return family == ieee || family == bfloat; }
+  /// Whether every part of this type is also one of `out`.
+  [[nodiscard]] constexpr bool widens_to(const NumberType& out) const {
+    if (bytes >= out.bytes) return bytes == out.bytes && family == out.family;
+    return is_floating() == out.is_floating() && !(family == signed_integer && out.family == unsigned_integer);
+  }
+};
+
+template <class V, class S = Stored<V>>
+inline constexpr NumberType number_type{std::is_same_v<S, bfloat16> ? NumberType::bfloat
+                                        : is_real<S>                ? NumberType::ieee
+                                        : !std::is_integral_v<S>    ? NumberType::other
+                                        : std::is_signed_v<S>       ? NumberType::signed_integer
+                                                                    : NumberType::unsigned_integer,
+                                        sizeof(S), parts_of<V>};
+
 template <class V, class Out>
-inline constexpr bool widens =
-    std::is_same_v<V, Out> || (sizeof(V) < sizeof(Out) && is_real<V> == is_real<Out> &&
-                               (is_real<V> || std::is_unsigned_v<V> || std::is_signed_v<Out>));
+inline constexpr bool widens = number_type<V>.widens_to(number_type<Out>);
+
+/// The number of the first rule that these types break, as CallTypes words them, or 0. A mean `adds` and `divides`.
+constexpr int type_mistake(NumberType values, NumberType out, bool adds, bool divides) {
+  return values.family == NumberType::other || values.bytes > 8                                      ? 3
+         : out.family == NumberType::other || out.bytes > 8 || (!out.is_floating() && out.bytes < 4) ? 4
+         : values.parts != out.parts                                                                 ? 5
+         : values.is_floating() != out.is_floating()                                                 ? 6
+         : !values.widens_to(out)                                                                    ? 7
+         : out.parts == 2 && !adds                                                                   ? 8
+         : divides && !out.is_floating()                                                             ? 9
+                                                                                                     : 0;
+}
 
 /// Names the first thing that is wrong with a call's types. A call compiles its body only if `valid`, so that no other
 /// error follows.
@@ -81,17 +112,13 @@ template <class Op, class Strategy, class Value, class Output>
 struct CallTypes {
   using V = Stored<Value>;
   using Out = Stored<Output>;
-  static constexpr int mistake = !(is_sum<Combining<Op>> || is_extreme<Op> || is_product<Op>)              ? 1
-                                 : std::is_const_v<Output>                                                 ? 2
-                                 : !(is_real<V> || std::is_integral_v<V>) || sizeof(V) > 8                 ? 3
-                                 : !is_real<Out> && !(std::is_integral_v<Out> && sizeof(Out) / 4 % 4 != 0) ? 4
-                                 : parts_of<Value> != parts_of<Output>                                     ? 5
-                                 : is_real<V> != is_real<Out>                                              ? 6
-                                 : !widens<V, Out>                                                         ? 7
-                                 : parts_of<Output> == 2 && !is_sum<Combining<Op>>                         ? 8
-                                 : is_mean<Op> && !is_real<Out>                                            ? 9
-                                 : is_product<Op> && is_real<Out> && std::is_same_v<Strategy, Exact>       ? 10
-                                                                                                           : 0;
+  static constexpr int of_types =
+      type_mistake(number_type<Value>, number_type<Output>, is_sum<Combining<Op>>, is_mean<Op>);
+  static constexpr int mistake = !(is_sum<Combining<Op>> || is_extreme<Op> || is_product<Op>)        ? 1
+                                 : std::is_const_v<Output>                                           ? 2
+                                 : of_types != 0                                                     ? of_types
+                                 : is_product<Op> && is_real<Out> && std::is_same_v<Strategy, Exact> ? 10
+                                                                                                     : 0;
   static constexpr bool valid = mistake == 0;
   static_assert(mistake != 1, "tally: the operation must be tally::Sum, Min, Max, Product or Mean");
   static_assert(mistake != 2, "tally: the output must not be const");

@@ -70,7 +70,7 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
   Workspace(Workspace&&) = default;
   Workspace& operator=(Workspace&&) = default;
-  ~Workspace() = default;
+  [[gnu::noinline]] ~Workspace() = default;
 
   /// The bytes held now. After a dry run, the bytes of a buffer that would have served, at any alignment.
   [[nodiscard]] std::size_t bytes() const {
@@ -143,7 +143,7 @@ class Workspace {
     return reserved_.empty() ? arena_.capacity : reserved_.back().begin;
   }
 
-  Size room(Top top) { return allocate_ ? unlimited : std::max<Size>(end() - top.bytes, 0); }
+  [[gnu::noinline]] Size room(Top top) { return allocate_ ? unlimited : std::max<Size>(end() - top.bytes, 0); }
 
   /// Records that the current call reaches `used` bytes into a wrapped buffer, with `more` about to be reserved.
   void reach(std::string_view strategy, Size used, Size more) {

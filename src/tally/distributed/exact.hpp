@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "tally/core/for_each.hpp"
 #include "tally/distributed/combine.hpp"
 #include "tally/distributed/host/window.hpp"
 
@@ -166,8 +167,8 @@ void sum_by_scatter(ExchangeStep<Exec> step, const Digits<T>& digits, const Arra
     received = step.prepare_messages(outgoing, columns * planes);
     sum_into(ghosts, lists.ghosts(), lists.ghost_numbers,
              as_input(packed_rows(step.context, lists.ghost_updates, values)));
-    Kokkos::parallel_for("tally::exchange::interleave", Range<Exec>(exec, 0, plane_words),
-                         InterleavePlanes{ghosts, outgoing, plane_words, planes});
+    for_each_index("tally::exchange::interleave", exec, plane_words,
+                   InterleavePlanes{ghosts, outgoing, plane_words, planes});
   });
   step.agree([&] {  // a local scatter may allocate
     step.state.messenger.overlap(exec, [&] { sum_into(own, out.rows, lists.slots, values); });

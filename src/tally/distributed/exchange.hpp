@@ -39,13 +39,7 @@ class Exchange {
   /// bin first_bin(). With components, both Views have rank 2. The strategy is Auto or Exact.
   template <class Op, class Values, class Out, class Strategy = Auto>
   Report combine(const Exec& exec, const Values& values, const Out& my_out, Strategy = {}) {
-    using T = typename Out::value_type;
-    detail::require_summable<Op, T>();
-    static_assert(std::is_arithmetic_v<T> && sizeof(T) >= 4, "tally: an exchange combines 32- or 64-bit real numbers");
-    static_assert(std::is_same_v<Strategy, Auto> || std::is_same_v<Strategy, Exact>,
-                  "tally: an exchange takes Auto or Exact");
-    constexpr bool exact = detail::sums_exactly<Strategy, Op, T>;
-    return apply<Op, exact>(exec, Strategy::name, detail::value_array<Exec, T>(values), detail::writable<Exec>(my_out));
+    return apply<Op, Strategy>(exec, detail::readable<Exec>(values), detail::writable<Exec>(my_out));
   }
 
   template <class Values, class Out, class Strategy = Auto>
@@ -56,15 +50,13 @@ class Exchange {
   /// The reverse: copies the owner's row of bin indices(i) to rows(i). One that nobody owns leaves it as it was.
   template <class Mine, class Rows>
   Report gather(const Exec& exec, const Mine& my_rows, const Rows& rows) {
-    using T = typename Rows::value_type;
-    return fetch(exec, detail::value_array<Exec, T>(my_rows), detail::writable<Exec>(rows), true);
+    return fetch(exec, detail::readable<Exec>(my_rows), detail::writable<Exec>(rows), true);
   }
 
   /// A halo update: copies the owner's row of bin ghost_bins()(g) to ghosts(g).
   template <class Mine, class Ghosts>
   Report update_ghosts(const Exec& exec, const Mine& my_rows, const Ghosts& ghosts) {
-    using T = typename Ghosts::value_type;
-    return fetch(exec, detail::value_array<Exec, T>(my_rows), detail::writable<Exec>(ghosts), false);
+    return fetch(exec, detail::readable<Exec>(my_rows), detail::writable<Exec>(ghosts), false);
   }
 
   /// The distinct bins of other ranks that this rank's indices name, ascending. The View lives as long as the exchange.
@@ -90,6 +82,52 @@ class Exchange {
     std::size_t total = state_.buffers.bytes() + state_.local.bytes();
     for (const detail::Allocation& list : lists_.memory) total += list.bytes;
     return total;
+  }
+
+  /// As combine(), for callers that hold no Views.
+  template <class Op, class Strategy, class V, class T>
+  Report apply(const Exec& exec, const detail::Array<const V>& values, const detail::Array<T>& out) {
+    static_assert(detail::is_sum<Op> || detail::is_extreme<Op>, "tally: an exchange takes Sum, Min or Max");
+    static_assert(std::is_same_v<Strategy, Auto> || std::is_same_v<Strategy, Exact>,
+                  "tally: an exchange takes Auto or Exact");
+    static_assert(
+        std::is_same_v<V, T> && std::is_same_v<T, detail::Running<T>> && std::is_signed_v<T> && sizeof(T) >= 4,
+        "tally: an exchange takes float, double, std::int32_t or std::int64_t, into an output of that type");
+    constexpr bool exact = detail::sums_exactly<Strategy, Op, T>;
+    const char* label = "tally::Exchange::add";
+    const auto check = [&] {
+      if (values.rows != lists_.slots.count) {
+        detail::fail(label, ": ", lists_.slots.count, " indices but ", values.rows, " values");
+      }
+      check_arrays(label, values, out, out.rows);
+    };
+    const Form form = exact ? exact_sum : detail::is_sum<Op> ? sum : std::is_same_v<Op, Min> ? minimum : maximum;
+    return run(label, exec, Strategy::name, shape_of<T>(form, out.columns), check, [&](const Step& step) {
+      if (out.columns == 0) return step.agree(step.check);
+      if constexpr (exact) {
+        detail::sum_exactly_at_owners(step, values, out);
+      } else {
+        detail::combine_at_owners<Op>(step, values, out);
+      }
+    });
+  }
+
+  /// As gather() for `each_update`, and otherwise as update_ghosts().
+  template <class V, class T>
+  Report fetch(const Exec& exec, const detail::Array<const V>& own, const detail::Array<T>& out, bool each_update) {
+    static_assert(std::is_same_v<V, T> && std::is_trivially_copyable_v<T>,
+                  "tally: the output must be writable numbers of the rows' type");
+    const char* label = each_update ? "tally::Exchange::gather" : "tally::Exchange::update_ghosts";
+    const auto check = [&] {
+      const Size wanted = each_update ? lists_.slots.count : lists_.ghosts();
+      if (out.rows != wanted) {
+        detail::fail(label, ": ", wanted, each_update ? " indices" : " ghosts", " but ", out.rows, " output rows");
+      }
+      check_arrays(label, own, out, own.rows);
+    };
+    const Form form = each_update ? to_updates : to_ghosts;
+    return run(label, exec, Auto::name, shape_of<T>(form, out.columns), check,
+               [&](const Step& step) { detail::copy_from_owners(step, own, out, each_update); });
   }
 
  private:
@@ -125,43 +163,6 @@ class Exchange {
     }
     detail::check_output(label, output);
     if (overlap(input, output)) detail::fail(label, ": the output overlaps the input");
-  }
-
-  template <class Op, bool Exactly, class T>
-  Report apply(const Exec& exec, std::string_view strategy, const detail::Array<const T>& values,
-               const detail::Array<T>& out) {
-    const char* label = "tally::Exchange::add";
-    const auto check = [&] {
-      if (values.rows != lists_.slots.count) {
-        detail::fail(label, ": ", lists_.slots.count, " indices but ", values.rows, " values");
-      }
-      check_arrays(label, values, out, out.rows);
-    };
-    const Form form = Exactly ? exact_sum : detail::is_sum<Op> ? sum : std::is_same_v<Op, Min> ? minimum : maximum;
-    return run(label, exec, strategy, shape_of<T>(form, out.columns), check, [&](const Step& step) {
-      if (out.columns == 0) return step.agree(step.check);
-      if constexpr (Exactly) {
-        detail::sum_exactly_at_owners(step, values, out);
-      } else {
-        detail::combine_at_owners<Op>(step, values, out);
-      }
-    });
-  }
-
-  template <class T>
-  Report fetch(const Exec& exec, const detail::Array<const T>& own, const detail::Array<T>& out, bool each_update) {
-    static_assert(!std::is_const_v<T> && std::is_trivially_copyable_v<T>, "tally: the output must be writable numbers");
-    const char* label = each_update ? "tally::Exchange::gather" : "tally::Exchange::update_ghosts";
-    const auto check = [&] {
-      const Size wanted = each_update ? lists_.slots.count : lists_.ghosts();
-      if (out.rows != wanted) {
-        detail::fail(label, ": ", wanted, each_update ? " indices" : " ghosts", " but ", out.rows, " output rows");
-      }
-      check_arrays(label, own, out, own.rows);
-    };
-    const Form form = each_update ? to_updates : to_ghosts;
-    return run(label, exec, Auto::name, shape_of<T>(form, out.columns), check,
-               [&](const Step& step) { detail::copy_from_owners(step, own, out, each_update); });
   }
 
   std::size_t max_bytes_;

@@ -12,6 +12,7 @@
 #include <cstdint>
 
 #include "tally/core/fill.hpp"
+#include "tally/core/for_each.hpp"
 #include "tally/distributed/lists.hpp"
 
 namespace tally::detail {
@@ -39,8 +40,8 @@ Size descend(Context<Exec> context, const TrieLevel level) {
   const Allocation memory = context.allocate(2 * words * sizeof(std::uint64_t));
   auto* const bitmap = memory.as<std::uint64_t>();  // each word is followed by the count of the marks before it
   fill("tally::exchange::clear_bitmap", exec, memory.as<Size>(), 2 * words, Size{0});
-  Kokkos::parallel_for(
-      "tally::exchange::mark_ghosts", Range<Exec>(exec, 0, level.numbers.count), KOKKOS_LAMBDA(Size i) {
+  for_each_index(
+      "tally::exchange::mark_ghosts", exec, level.numbers.count, KOKKOS_LAMBDA(Size i) {
         const std::uint64_t mark = level.mark(i), bit = std::uint64_t{1} << mark % 64;
         if ((Kokkos::atomic_load(bitmap + mark / 64 * 2) & bit) == 0) Kokkos::atomic_or(bitmap + mark / 64 * 2, bit);
       });
@@ -52,8 +53,8 @@ Size descend(Context<Exec> context, const TrieLevel level) {
         before += popcount_builtin(bitmap[2 * w]);
       },
       marks);
-  Kokkos::parallel_for(
-      "tally::exchange::number_ghosts", Range<Exec>(exec, 0, level.numbers.count), KOKKOS_LAMBDA(Size i) {
+  for_each_index(
+      "tally::exchange::number_ghosts", exec, level.numbers.count, KOKKOS_LAMBDA(Size i) {
         const std::uint64_t mark = level.mark(i), below = (std::uint64_t{1} << mark % 64) - 1;
         const std::uint64_t* const word = bitmap + mark / 64 * 2;
         level.numbers.set(i, static_cast<Size>(word[1]) + popcount_builtin(word[0] & below));
@@ -86,8 +87,8 @@ Allocation number_ghosts(Context<Exec>& context, const Size* const bins, const I
 
   Allocation list = context.allocate(level.prefixes * sizeof(Size));
   Size* const ghosts = list.as<Size>();
-  Kokkos::parallel_for(
-      "tally::exchange::list_ghosts", updates,
+  for_each_index(
+      "tally::exchange::list_ghosts", context.exec, numbers.count,
       KOKKOS_LAMBDA(Size i) { Kokkos::atomic_store(ghosts + numbers(i), bins[i]); });
   return list;
 }

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "tally/core/for_each.hpp"
 #include "tally/distributed/redistribute.hpp"
 #include "tally/sort/sort.hpp"
 
@@ -54,8 +55,7 @@ template <class Exec, class Key>
   call("tally::global_sort", exec, "global_sort", options, no_cap, [&](const Context<Exec>& context) {
     mixed = redistribute(context, network, from, to, [&](Size* probes, Size count) {
       const Array<const Alias<Key>> keys{static_cast<Alias<Key>*>(from[0].data), from[0].rows, from[0].row_stride};
-      Kokkos::parallel_for("tally::global_sort::count", Range<Exec>(exec, 0, count),
-                           CountUpTo<Key>{keys, order, probes});
+      for_each_index("tally::global_sort::count", exec, count, CountUpTo<Key>{keys, order, probes});
     });
   });
   together(&network, 0, [&] {

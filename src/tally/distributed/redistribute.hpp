@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "tally/core/for_each.hpp"
 #include "tally/distributed/splitters.hpp"
 #include "tally/sort/payload.hpp"
 
@@ -41,8 +42,8 @@ void copy_on_device(const Exec& exec, void* to, const void* from, Size bytes) {
 template <class Exec>
 void repack(const Exec& exec, const AnyRows& array, char* packed, bool packs) {
   if (!packs && is_packed(array)) return copy_on_device(exec, array.data, packed, array.rows * row_bytes(array));
-  Kokkos::parallel_for("tally::global_sort::repack", Range<Exec>(exec, 0, array.layout().size()),
-                       Repack{static_cast<char*>(array.data), packed, array.layout(), array.element_bytes, packs});
+  for_each_index("tally::global_sort::repack", exec, array.layout().size(),
+                 Repack{static_cast<char*>(array.data), packed, array.layout(), array.element_bytes, packs});
 }
 
 /// Takes this rank's stretch out of the neighbours, where its rows leave a gap.

@@ -5,16 +5,6 @@
 
 namespace tally::detail {
 
-template <class T>
-struct UnpackRows {
-  const T* rows;
-  Array<T> out;
-
-  KOKKOS_FUNCTION void operator()(Size row) const {
-    for (int c = 0; c < out.columns; ++c) out(row, c) = rows[row * out.columns + c];
-  }
-};
-
 /// `out` has a row for each update, or else for each ghost.
 template <class Exec, class T>
 void copy_from_owners(ExchangeStep<Exec> step, const Array<const T>& own, const Array<T>& out, bool each_update) {
@@ -34,7 +24,8 @@ void copy_from_owners(ExchangeStep<Exec> step, const Array<const T>& own, const 
   if (each_update) {
     pick_rows("tally::exchange::gather", exec, PickRows<T>{lists.slots, own, ghosts, out});
   } else if (!in_place) {
-    Kokkos::parallel_for("tally::exchange::unpack", Range<Exec>(exec, 0, out.rows), UnpackRows<T>{ghosts, out});
+    pick_rows("tally::exchange::unpack", exec,
+              PickRows<T>{{}, packed<const T>(ghosts, out.rows, out.columns), nullptr, out});
   }
 }
 

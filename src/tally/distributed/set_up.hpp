@@ -8,6 +8,7 @@
 #include <numeric>
 #include <vector>
 
+#include "tally/core/for_each.hpp"
 #include "tally/distributed/ghosts.hpp"
 #include "tally/distributed/host/schedule.hpp"
 #include "tally/primitives/indices.hpp"
@@ -57,8 +58,8 @@ std::vector<Allocation> assign_slots(Context<Exec>& context, const AnyIndices in
       });
   const Allocation& ghosts = lists.memory.emplace_back(number_ghosts(context, bins, numbers));
   lists.ghost_bins = {ghosts.data.get(), static_cast<Size>(ghosts.bytes / sizeof(Size)), true};
-  Kokkos::parallel_for(
-      "tally::exchange::ghost_slots", Range<Exec>(exec, 0, count),
+  for_each_index(
+      "tally::exchange::ghost_slots", exec, count,
       KOKKOS_LAMBDA(Size i) { slots.set(positions[i], first_ghost + numbers(i)); });
   return memory;
 }
@@ -69,8 +70,8 @@ std::vector<Size> count_by_owner(Context<Exec> context, const IndexList ghost_bi
   const Allocation memory = context.allocate(ends.size() * sizeof(Size));
   Size* const bounds = memory.as<Size>();
   copy_to_device(context.exec, bounds, ends.data(), std::ssize(ends));
-  Kokkos::parallel_for(
-      "tally::exchange::owners", Range<Exec>(context.exec, 0, std::ssize(ends)), KOKKOS_LAMBDA(Size rank) {
+  for_each_index(
+      "tally::exchange::owners", context.exec, std::ssize(ends), KOKKOS_LAMBDA(Size rank) {
         bounds[rank] = count_leading(ghost_bins.count, [&](Size g) { return ghost_bins(g) < bounds[rank]; });
       });
   copy_to_host(context.exec, ends.data(), bounds, std::ssize(ends));
@@ -93,8 +94,8 @@ void tell_owners(Context<Exec>& context, ExchangeLists& lists) {
   const IndexList shared = lists.shared;
   const Size* const bins = received.as<Size>();
   const Size first = lists.owned.begin;
-  Kokkos::parallel_for(
-      "tally::exchange::shared_slots", Range<Exec>(context.exec, 0, shared.count),
+  for_each_index(
+      "tally::exchange::shared_slots", context.exec, shared.count,
       KOKKOS_LAMBDA(Size i) { shared.set(i, bins[i] - first); });
 }
 

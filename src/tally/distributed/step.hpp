@@ -50,19 +50,13 @@ struct ExchangeStep {
     const Options options{
         .workspace = &state.local, .max_bytes = std::min(usual, context.available()), .team_size = context.team_size};
     slots.visit([&]<class Index>(const Array<const Index>& indices) {
-      const Strided<const Index*> list(indices.data, Kokkos::LayoutStride(indices.rows, 1));
-      tally::scatter<Op>(context.exec, list, matrix(values), matrix(target), Auto{}, options);
+      const Tensor<const T> rows = as_tensor(AnyArray<const T>(values));
+      const RowArguments<T> arguments{.indices = {indices, target.rows},
+                                      .rows = {rows.first},
+                                      .value_axes = rows.axes,
+                                      .out = as_tensor(AnyArray<T>(target))};
+      scatter_arrays<Op, ScatterForm{.rows = true}, Index>(context.exec, arguments, Auto{}, options);
     });
-  }
-
- private:
-  template <class Data>
-  using Strided = Kokkos::View<Data, Kokkos::LayoutStride, typename Exec::memory_space, Kokkos::MemoryUnmanaged>;
-
-  template <class T>
-  static Strided<T**> matrix(const Array<T>& array) {
-    return Strided<T**>(array.data,
-                        Kokkos::LayoutStride(array.rows, array.row_stride, array.columns, array.column_stride));
   }
 };
 
@@ -70,13 +64,13 @@ struct ExchangeStep {
 /// Unlike tally::gather it reads two arrays, and takes more than 2^32 rows.
 template <class T>
 struct PickRows {
-  IndexList slots;
+  IndexList slots;  ///< or none, for row i itself
   Array<const T> own;
   const T* ghosts;
   Array<T> out;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Size row, int column) const {
-    const Size slot = slots(row);
+    const Size slot = slots.data ? slots(row) : row;
     if (slot == own.rows) return;
     out(row, column) = *(slot < own.rows ? &own(slot, column) : ghosts + (slot - own.rows - 1) * out.columns + column);
   }

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "tally/core/any_array.hpp"
+#include "tally/core/for_each.hpp"
 #include "tally/grid/shape.hpp"
 #include "tally/primitives/convert.hpp"
 
@@ -58,8 +59,8 @@ namespace tally::detail {
 template <class Exec, class T>
 [[gnu::noinline]] void repack(const Exec& exec, AnyArray<T> view, Layout layout, T* packed_copy, bool back,
                               Size count = 1) {
-  Kokkos::parallel_for(
-      "tally::grid::repack", Range<Exec>(exec, 0, layout.size()), KOKKOS_LAMBDA(Size i) {
+  for_each_index(
+      "tally::grid::repack", exec, layout.size(), KOKKOS_LAMBDA(Size i) {
         if (back) {
           view.store(layout.offset(i), 0, mean_of(packed_copy[i], count, view.storage));
         } else {

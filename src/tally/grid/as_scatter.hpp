@@ -94,7 +94,8 @@ struct GridSource {
 };
 
 template <ReductionOp Op, class Strategy, class Exec, class Terms, class T>
-void run_grid(Strategy strategy, Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out) {
+void run_grid(Strategy strategy, const Context<Exec>& context, const Grid& grid, const Terms& terms,
+              const Array<T>& out) {
   if constexpr (std::is_same_v<Strategy, Exact> && !rounds<Op, T>) {
     run_grid<Op>(Auto{}, context, grid, terms, out);  // nothing rounds, so any order is exact
   } else {

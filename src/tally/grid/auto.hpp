@@ -9,7 +9,7 @@
 namespace tally::detail {
 
 template <ReductionOp Op, class Exec, class Terms, class T>
-void run_grid(Auto, Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out) {
+void run_grid(Auto, const Context<Exec>& context, const Grid& grid, const Terms& terms, const Array<T>& out) {
   if constexpr (on_host<Exec>) {
     accumulate_on_host<Op>(context, grid, terms, out);
   } else {

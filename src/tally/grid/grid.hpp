@@ -63,11 +63,12 @@ void check(const GridCall<T>& call, std::span<const Axis> axes, unsigned kept) {
   }
 }
 
+template <class Exec, class T>
+using AddGrid = std::type_identity_t<Callback<void(const Context<Exec>&, const Grid&, const Array<T>&)>>;
+
 template <class Op, class Exec, class T>
-[[gnu::noinline]] Report call_grid(
-    const Exec& exec, std::string_view strategy, bool exact, bool mean, const Options& options,
-    const GridCall<T>& arguments,
-    std::type_identity_t<Callback<void(const Context<Exec>&, const Grid&, const Array<T>&)>> add) {
+[[gnu::noinline]] Report call_grid(const Exec& exec, std::string_view strategy, bool exact, bool mean,
+                                   const Options& options, const GridCall<T>& arguments, AddGrid<Exec, T> add) {
   const bool stored = !arguments.stored.empty();
   Axis all[max_axes];
   for (std::size_t a = 0; a < arguments.dims.size(); ++a) all[a] = {arguments.dims[a].length, static_cast<Size>(a)};
@@ -101,13 +102,22 @@ template <class Op, class Exec, class T>
   });
 }
 
+template <class Op, class Strategy, class Terms>
+struct GridKernels {
+  Strategy strategy;
+  const Terms& terms;
+
+  template <class Exec, class T>
+  void operator()(const Context<Exec>& context, const Grid& grid, const Array<T>& out) const {
+    run_grid<Op>(strategy, context, grid, terms, out);
+  }
+};
+
 template <class Op, class Exec, class Strategy, class Terms, class T>
 Report accumulate_terms(const Exec& exec, Strategy strategy, bool mean, const Options& options,
                         const GridCall<T>& arguments, const Terms& terms) {
   return call_grid<Op>(exec, Strategy::name, sums_exactly<Strategy, Op, T>, mean, options, arguments,
-                       [&](const Context<Exec>& context, const Grid& grid, const Array<T>& out) {
-                         run_grid<Op>(strategy, context, grid, terms, out);
-                       });
+                       GridKernels<Op, Strategy, Terms>{strategy, terms});
 }
 
 template <class Terms, class Out>

@@ -18,7 +18,8 @@ struct ArrayTerms {
   using Value = T;
   using Point = Size;
   static constexpr int components = 1;
-  static constexpr bool stored = true, plain = std::is_same_v<Pointer, const T*>;
+  static constexpr bool stored = true, has_pointer = std::is_pointer_v<Pointer>,
+                        plain = std::is_same_v<Pointer, const T*>;
   Pointer data;
 
   template <bool Last>
@@ -52,7 +53,7 @@ struct FunctorTerms {
   using Arguments = std::make_index_sequence<Rank>;
   using Result = decltype(call_at(std::declval<const Functor&>(), nullptr, Arguments{}));
   static constexpr int components = components_of<Result>();
-  static constexpr bool stored = false, plain = false;
+  static constexpr bool stored = false, has_pointer = false, plain = false;
   Functor functor;
 
   /// Where the compiler can see which argument a loop changes, it lifts what depends on the others.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "tally/core/for_each.hpp"
 #include "tally/plan/base.hpp"
 #include "tally/sort/auto.hpp"
 
@@ -43,8 +44,8 @@ template <class Exec>
   binning.key_bytes = n * sizeof *keys;
   const int shift = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n)));
   if (!context.measuring()) {
-    Kokkos::parallel_for(
-        "tally::plan::keys", Range<Exec>(exec, 0, n),
+    for_each_index(
+        "tally::plan::keys", exec, n,
         KOKKOS_LAMBDA(Size i) { keys[i] = static_cast<std::uint64_t>(indices(i)) << shift | i; });
   }
   if (n > 1) {

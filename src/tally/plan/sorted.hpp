@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "tally/core/for_each.hpp"
 #include "tally/plan/binning.hpp"
 #include "tally/segment/reduce_runs.hpp"
 
@@ -67,8 +68,8 @@ class SortedPlan final : public PlanBase<T, Exec> {
   void arrange(Context<Exec>& context, const Rows<T>& edges) override {
     if (edges.weighted) weights_ = context.allocate(edges.weights.size() * sizeof(T));
     if (context.measuring()) return;
-    Kokkos::parallel_for("tally::plan::arrange", Range<Exec>(context.exec, 0, runs_.positions),
-                         ArrangeEdges<T>{edges, binning_.order, weights_.as<T>()});
+    for_each_index("tally::plan::arrange", context.exec, runs_.positions,
+                   ArrangeEdges<T>{edges, binning_.order, weights_.as<T>()});
     runs_.update_at = binning_.order;
     arranged_ = true;
   }

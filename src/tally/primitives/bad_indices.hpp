@@ -6,6 +6,7 @@
 
 #include "tally/core/copy.hpp"
 #include "tally/core/fill.hpp"
+#include "tally/core/for_each.hpp"
 #include "tally/primitives/indices.hpp"
 
 namespace tally::detail {
@@ -39,8 +40,8 @@ Size find_bad_items(Context<Exec> context, const Options& options, Size items, c
   if (first_bad) fill("tally::bad_indices::clear", context.exec, first_bad, 1, items);
   constexpr Size each = on_host<Exec> ? 4096 : 8;
   const Size threads = divide_up(items, each);
-  Kokkos::parallel_for(
-      "tally::bad_indices", Range<Exec>(context.exec, 0, threads),
+  for_each_index(
+      "tally::bad_indices", context.exec, threads,
       FindBadItems<Bad>{bad, items, each, on_host<Exec> ? 1 : threads, options.count_bad_indices, first_bad});
   if (first_bad) copy_to_host(context.exec, &items, first_bad, 1);
   return items;

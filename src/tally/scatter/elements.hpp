@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "tally/core/for_each.hpp"
 #include "tally/segment/combine.hpp"
 
 namespace tally::detail {
@@ -43,8 +44,7 @@ template <class Exec, class T>
   const Layout layout = given.index_axes.after(given.indices.count, given.indices.stride);
   const FlattenIndices flatten{slice.indices, layout, layout.is_packed(), width,
                                context.template take<std::byte>(count * index_bytes)};
-  if (!context.measuring())
-    Kokkos::parallel_for("tally::scatter::flatten", Range<Exec>(context.exec, 0, count), flatten);
+  if (!context.measuring()) for_each_index("tally::scatter::flatten", context.exec, count, flatten);
   slice.indices.data = flatten.offsets;
   slice.indices.count = slice.rows.values.rows = count;
   slice.indices.bins = slice.out.rows = bins;

@@ -44,6 +44,17 @@ template <class Exec, class T>
   arguments.rows.values = Array<const T>{value, count, 0};
 }
 
+/// Where the totals of an output are kept: in the output itself, or in the workspace for one of 16 bits.
+template <class Exec, class T>
+Array<T> room_for_totals(Context<Exec>& context, const AnyArray<T>& out) {
+  Array<T> totals = out.plain();
+  if (out.converts()) {
+    together(context.ranks, totals,
+             [&] { totals = packed(context.template take<T>(out.size()), out.rows, out.columns); });
+  }
+  return totals;
+}
+
 /// Combines a slice into its output, over all ranks. `add` is given an output of the running type. `add_directly` is
 /// first offered one of 16 bits or with positions, and returns whether it took it.
 template <ReductionOp Op, class Exec, class T>
@@ -57,10 +68,8 @@ template <ReductionOp Op, class Exec, class T>
   }
   if ((out.converts() || slice.holders.wanted) && !context.ranks && add_directly(context, slice)) return;
 
-  Array<T> totals = out.plain();
+  const Array<T> totals = room_for_totals(context, out);
   if (out.converts()) {
-    together(context.ranks, totals,
-             [&] { totals = packed(context.template take<T>(out.size()), out.rows, out.columns); });
     convert_rows(context, out.read_only(), AnyArray<T>(totals));
     context.rounding = Rounding::to_odd;
   }
@@ -78,10 +87,7 @@ template <class Exec, class T>
 [[gnu::noinline]] void average_slice(Context<Exec> context, bool exact, const Runs& runs, const RowSlice<T>& slice,
                                      const Divisors& divisors, SliceCallback<Exec, T> add) {
   const AnyArray<T>& out = slice.out;
-  Array<T> sums = out.plain();
-  if (out.converts()) {
-    together(context.ranks, sums, [&] { sums = packed(context.template take<T>(out.size()), out.rows, out.columns); });
-  }
+  const Array<T> sums = room_for_totals(context, out);
   if (!context.measuring()) fill("tally::segment::clear", context.exec, sums, T{0});
   combine_slice<Sum>(
       context, exact, runs, RowSlice<T>{slice.indices, slice.rows, sums},

@@ -6,6 +6,7 @@
 
 #include "tally/backend/vector_ops.hpp"
 #include "tally/core/any_array.hpp"
+#include "tally/core/for_each.hpp"
 
 namespace tally::detail {
 
@@ -63,9 +64,8 @@ class RowMajorSlabs {
       AnyArray<const T> slab = slab_of(values, columns);
       if (bytes_ > 0) {
         const Array<T> copy{reinterpret_cast<T*>(memory), slab.rows, columns_, slab.columns};
-        Kokkos::parallel_for("tally::segment::row_major",
-                             Range<Exec>(exec, 0, slab.rows * CopyRowMajor<T>::threads_per_row),
-                             CopyRowMajor<T>{slab, copy});
+        for_each_index("tally::segment::row_major", exec, slab.rows * CopyRowMajor<T>::threads_per_row,
+                       CopyRowMajor<T>{slab, copy});
         slab = copy;
       }
       use(slab, columns);

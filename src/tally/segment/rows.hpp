@@ -30,7 +30,7 @@ namespace detail {
 template <class Op, class T>
 KOKKOS_FORCEINLINE_FUNCTION T scaled(T weight, T value) {
   if constexpr (std::is_integral_v<T>) {
-    return static_cast<T>(static_cast<Bits<T>>(weight) * static_cast<Bits<T>>(value));
+    return Product::combine(weight, value);
   } else if constexpr (is_sum<Op>) {
     return weight * value + T{0};  // a compiler that fuses a multiply and an add uses up this add, and not the sum's
   } else {

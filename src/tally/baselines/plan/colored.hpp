@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tally/core/copy.hpp"
+#include "tally/core/for_each.hpp"
 #include "tally/plan/binning.hpp"
 
 namespace tally {
@@ -113,12 +114,14 @@ class ColoredPlan final : public PlanBase<T, Exec> {
 
   void apply(Context<Exec> context, const Rows<T>& rows, const AnyArray<T>& out) const override {
     const Exec& exec = context.exec;
-    const ColourKernel<Op, T> kernel{colouring_.bins.as<Position>(), colouring_.elements.as<Position>(), per_element_,
-                                     widened(context, rows.values), out.plain()};
+    const Array<const T> values = widened(context, rows.values);
     if (context.measuring()) return;
-    for (std::size_t colour = 0; colour + 1 < colouring_.starts.size(); ++colour) {
-      Kokkos::parallel_for("tally::plan::colored",
-                           Range<Exec>(exec, colouring_.starts[colour], colouring_.starts[colour + 1]), kernel);
+    const std::vector<Position>& starts = colouring_.starts;
+    for (std::size_t colour = 0; colour + 1 < starts.size(); ++colour) {
+      for_each_index(
+          "tally::plan::colored", exec, starts[colour + 1] - starts[colour],
+          ColourKernel<Op, T>{colouring_.bins.as<Position>(), colouring_.elements.as<Position>() + starts[colour],
+                              per_element_, values, out.plain()});
     }
   }
 

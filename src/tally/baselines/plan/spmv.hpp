@@ -10,6 +10,7 @@
 #include "tally/backend/config.hpp"
 #include "tally/core/copy.hpp"
 #include "tally/core/fill.hpp"
+#include "tally/core/for_each.hpp"
 #include "tally/plan/binning.hpp"
 
 namespace tally {
@@ -25,8 +26,8 @@ template <class Exec>
 void expand_starts(const Exec& exec, const Binning& runs, Size bins, int* starts) {
   const Size count = runs.count;
   const Position *run_bins = runs.bins, *run_starts = runs.starts;
-  Kokkos::parallel_for(
-      "tally::plan::spmv::rows", Range<Exec>(exec, 0, bins + 1), KOKKOS_LAMBDA(Size bin) {
+  for_each_index(
+      "tally::plan::spmv::rows", exec, bins + 1, KOKKOS_LAMBDA(Size bin) {
         Size low = 0;
         for (Size high = count; low < high;) {
           const Size middle = (low + high) / 2;

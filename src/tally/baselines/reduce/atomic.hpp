@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tally/core/fill.hpp"
+#include "tally/core/for_each.hpp"
 
 namespace tally::detail {
 
@@ -10,8 +11,8 @@ template <ReductionOp Op, class Exec, class T>
 void run_reduce(Atomic, Context<Exec> context, Array<const T> values, T* result) {
   if (context.measuring()) return;
   fill("tally::reduce::atomic::clear", context.exec, result, 1, Op::template identity<T>());
-  Kokkos::parallel_for(
-      "tally::reduce::atomic", Range<Exec>(context.exec, 0, values.rows),
+  for_each_index(
+      "tally::reduce::atomic", context.exec, values.rows,
       KOKKOS_LAMBDA(Size i) { update_atomically<Op>(result, values(i)); });
 }
 

@@ -14,27 +14,65 @@
 
 namespace tally::detail {
 
-/// One thread's part of a grid.
+/// One thread's part of a grid. Nothing here depends on the terms, so it is compiled once for all of them.
+template <ReductionOp Op, class T>
+struct GridShare {
+  using Total = Wide<Op, T>;
+
+  Nest kept, summed;
+  bool along_rows;  ///< whether the last axis is summed
+  Size component_step;
+  Array<T> out;
+  Interval outputs, outer, inner;  ///< of the kept nest, and of the summed nest's two ranges
+  Total* copy;                     ///< takes the place of `out` where set
+
+  template <class U, int N>
+  [[gnu::noinline]] void store(const Components<U, N>* totals, Size offset, int count) const {
+    const Size step = kept.inner.out_step;
+    for (int c = 0; c < N; ++c, offset += component_step) {
+      if (copy) {
+        for (int j = 0; j < count; ++j) copy[offset + j * step] = totals[j][c];
+      } else if (T* to = &out(offset); is_sum<Op> && step * out.row_stride == 1) {
+        for (int j = 0; j < count; ++j) to[j] = static_cast<T>(Op::template combine<U>(to[j], totals[j][c]));
+      } else {
+        for (int j = 0; j < count; ++j) deliver<Op>(out(offset + j * step), totals[j][c]);
+      }
+    }
+  }
+
+  /// Empties short sums into their long totals.
+  template <int N>
+  [[gnu::noinline]] static void drain(Components<T, N>* sums, Components<Total, N>* totals, int count) {
+    for (int j = 0; j < count; ++j) totals[j].template take<Op>(sums[j]);
+    std::fill_n(sums, count, sums->template identity<Op>());
+  }
+
+  /// Stores the totals of `width / count` rows that were added as one.
+  template <int N>
+  [[gnu::noinline]] void store_joined(Components<Total, N>* totals, Size offset, int count, int width) const {
+    for (int j = width - 1; j >= count; --j) totals[j - count].template take<Op>(totals[j]);
+    store(totals, offset, count);
+  }
+};
+
+/// The loops over one thread's terms.
 template <ReductionOp Op, class Terms, class T>
-struct GridBox {
+struct GridBox : GridShare<Op, T> {
+  using Share = GridShare<Op, T>;
+  using Share::kept, Share::summed, Share::along_rows, Share::outputs, Share::outer, Share::inner, Share::store;
   using Point = typename Terms::Point;
   using Total = Wide<Op, T>;
   static constexpr int components = Terms::components;
   static constexpr int block = std::max<int>((16 << 10) / sizeof(T) / components, 1);  // outputs: half of L1
 
   Terms terms;
-  Nest kept, summed;
-  Size component_step;
-  Array<T> out;
-  Interval outputs, outer, inner;  ///< of the kept nest, and of the summed nest's two ranges
-  Total* copy;                     ///< takes the place of `out` where set
 
-  void add(bool along_rows) const {
+  void add() const {
     for (Size first = outputs.begin; first < outputs.end;) {
       const Size index = first % kept.inner.extent;
       const auto count = static_cast<int>(std::min<Size>({block, kept.inner.extent - index, outputs.end - first}));
       Point start{};
-      const Size offset = kept.enter<Terms>(start, first / kept.inner.extent) + index * kept.inner.out_step;
+      const Size offset = kept.template enter<Terms>(start, first / kept.inner.extent) + index * kept.inner.out_step;
       const auto add_block = [&](auto step) {
         if (along_rows) {
           add_rows(Terms::template moved<false>(start, kept.inner.step, index), offset, count, step);
@@ -42,29 +80,16 @@ struct GridBox {
           add_columns(Terms::template moved<true>(start, kept.inner.step, index), offset, count, step);
         }
       };
-      if constexpr (Terms::stored) {
+      if constexpr (Terms::has_pointer) {
         with_stride((along_rows ? summed : kept).inner.step, add_block);
       } else {
-        add_block(Size{0});
+        add_block((along_rows ? summed : kept).inner.step);
       }
       first += count;
     }
   }
 
  private:
-  template <class U>
-  void store(const Components<U, components>* totals, Size offset, int count) const {
-    for (int c = 0; c < components; ++c, offset += component_step) {
-      if (copy) {
-        for (int j = 0; j < count; ++j) copy[offset + j * kept.inner.out_step] = totals[j][c];
-      } else if (T* to = &out(offset); is_sum<Op> && kept.inner.out_step * out.row_stride == 1) {
-        for (int j = 0; j < count; ++j) to[j] = static_cast<T>(Op::template combine<U>(to[j], totals[j][c]));
-      } else {
-        for (int j = 0; j < count; ++j) deliver<Op>(out(offset + j * kept.inner.out_step), totals[j][c]);
-      }
-    }
-  }
-
   template <class Step>
   void add_rows(const Point start, Size offset, int count, Step step) const {
     const Terms local = terms;
@@ -79,7 +104,7 @@ struct GridBox {
     std::fill_n(totals, count, totals->template identity<Op>());
     for (Size q = outer.begin; q < outer.end; ++q) {
       Point plane = start;
-      summed.enter<Terms>(plane, q);
+      summed.template enter<Terms>(plane, q);
       for (int j = 0; j < count; ++j) {
         const Point row = Terms::template moved<false>(plane, kept.inner.step, j);
         const auto at = [&](Size i) { return local(Terms::template moved<true>(row, step, i)); };
@@ -119,20 +144,16 @@ struct GridBox {
     Components<Total, components> totals[block];
     std::fill_n(sums, width, sums->template identity<Op>());
     std::fill_n(totals, drains ? width : 0, totals->template identity<Op>());
-    const auto drain = [&] {
-      for (int j = 0; j < width; ++j) totals[j].template take<Op>(sums[j]);
-      std::fill_n(sums, width, sums->template identity<Op>());
-    };
 
     int rows = 0;
     for (Size q = outer.begin; q < outer.end; ++q) {
       Point plane = start;
-      summed.enter<Terms>(plane, q);
+      summed.template enter<Terms>(plane, q);
       const auto at = [&](Size i, int j) {
         return local(Terms::template moved<true>(Terms::template moved<false>(plane, summed.inner.step, i), step, j));
       };
       const auto count_row = [&] {
-        if (drains && ++rows % rows_per_drain == 0) drain();
+        if (drains && ++rows % rows_per_drain == 0) Share::drain(sums, totals, width);
         rows %= rows_per_drain;
       };
       // Four rows for each load and store of a sum, one from each quarter, so that memory sees four long streams.
@@ -148,23 +169,23 @@ struct GridBox {
       }
     }
     if (!drains) return store(sums, offset, count);
-    drain();
-    for (int j = width - 1; j >= count; --j) totals[j - count].template take<Op>(totals[j]);
-    store(totals, offset, count);
+    Share::drain(sums, totals, width);
+    Share::store_joined(totals, offset, count, width);
   }
 };
 
-template <ReductionOp Op, class Exec, class Terms, class T>
-[[gnu::noinline]] void accumulate_on_host(Context<Exec> context, const Grid& grid, const Terms& terms, Array<T> out) {
-  using Box = GridBox<Op, Terms, T>;
-  using Total = typename Box::Total;
+/// Divides a grid among the threads, and has each call add(). `block` is the outputs that a thread holds at once.
+template <ReductionOp Op, class Exec, class T>
+[[gnu::noinline]] void for_shares(Context<Exec> context, const Grid& grid, const Array<T>& out, int block,
+                                  std::type_identity_t<Callback<void(const GridShare<Op, T>&)>> add) {
+  using Total = Wide<Op, T>;
   const Nest kept(grid, true), summed(grid, false);
   const bool along_rows = grid.last().out_step == 0, by_outer = summed.outer_size > summed.inner.extent;
   const int threads = threads_for(context.exec, grid.points());
   constexpr int min_outputs =
       16;                       // for each thread, so that the shares are even; whole blocks if the last axis is kept
   constexpr int min_terms = 8;  // for each word of a copy, to pay for merging it
-  const bool outputs_suffice = kept.size() >= Size{threads} * (along_rows ? min_outputs : Box::block);
+  const bool outputs_suffice = kept.size() >= Size{threads} * (along_rows ? min_outputs : block);
   const bool copies_pay = std::max(summed.outer_size, summed.inner.extent) >= Size{threads} * min_terms &&
                           threads * out.rows * sizeof(Total) <= context.available();
   const bool in_copies = threads > 1 && !outputs_suffice && copies_pay;
@@ -173,16 +194,9 @@ template <ReductionOp Op, class Exec, class Terms, class T>
 
   run_tasks("tally::grid::auto", context.exec, threads, [&](int thread) {
     const auto part = [&](Size n, bool shared) { return shared ? share(n, thread, threads) : Interval{0, n}; };
-    Box{terms,
-        kept,
-        summed,
-        grid.component_step,
-        out,
-        part(kept.size(), !in_copies),
-        part(summed.outer_size, in_copies && by_outer),
-        part(summed.inner.extent, in_copies && !by_outer),
-        in_copies ? copies + thread * out.rows : nullptr}
-        .add(along_rows);
+    add({kept, summed, along_rows, grid.component_step, out, part(kept.size(), !in_copies),
+         part(summed.outer_size, in_copies && by_outer), part(summed.inner.extent, in_copies && !by_outer),
+         in_copies ? copies + thread * out.rows : nullptr});
   });
   if (!in_copies) return;
   const int mergers = threads_for(context.exec, threads * out.rows);
@@ -193,6 +207,12 @@ template <ReductionOp Op, class Exec, class Terms, class T>
     }
     for (Size i = mine.begin; i < mine.end; ++i) deliver<Op>(out(i), copies[i]);
   });
+}
+
+template <ReductionOp Op, class Exec, class Terms, class T>
+void accumulate_on_host(const Context<Exec>& context, const Grid& grid, const Terms& terms, const Array<T>& out) {
+  using Box = GridBox<Op, Terms, T>;
+  for_shares<Op>(context, grid, out, Box::block, [&](const GridShare<Op, T>& mine) { Box{mine, terms}.add(); });
 }
 
 }  // namespace tally::detail

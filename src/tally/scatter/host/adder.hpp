@@ -94,7 +94,12 @@ class HostAdder {
       }
       target_.split(*reinterpret_cast<const T(*)[host_block]>(values), SingleLane{}, [&](int plane, const Word* words) {
         Word* out = target_.out.data + plane * target_.out.size() + target_.out.offset(0, c);
-        with_stride(target_.out.row_stride, [&](auto stride) { add_words(block, words, out, stride, plane > 0); });
+        const auto add_plane = [&](auto stride) { add_words(block, words, out, stride, plane > 0); };
+        if constexpr (is_extreme<Op> && std::is_floating_point_v<Word>) {
+          add_plane(target_.out.row_stride);  // a multiplication is nothing beside their rules for NaN and -0
+        } else {
+          with_stride(target_.out.row_stride, add_plane);
+        }
       });
     }
   }

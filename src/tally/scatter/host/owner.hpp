@@ -59,11 +59,15 @@ std::size_t owner_bytes(const ArraySource<Index, T>& source, int threads) {
   return Arena::bytes_for<Index>(slots) + Arena::bytes_for<T>(slots * source.values.columns);
 }
 
+/// add(thread, source, items) has a thread add some updates whose bins it owns.
+template <class Index, class T>
+using AddOwned = std::type_identity_t<Callback<void(int, const ArraySource<Index, T>&, Interval)>>;
+
 template <class Index, class T, UpdateTarget Target>
-class OwnerThread {
+class alignas(128) OwnerThread {
  public:
   OwnerThread(const ArraySource<Index, T>& source, const Target& target, const Ownership& ownership, int me,
-              int threads, Index* bins, T* values)
+              int threads, Index* bins, T* values, AddOwned<Index, T> add)
       : source_(source),
         target_(target),
         ownership_(ownership),
@@ -75,7 +79,7 @@ class OwnerThread {
         values_(values + me * threads * capacity_ * source.values.columns),
         ends_(threads + padding),
         threads_(threads),
-        adder_(target) {}
+        add_(add) {}
 
   [[nodiscard]] bool done() const { return todo_.size() == 0; }
 
@@ -88,7 +92,7 @@ class OwnerThread {
     while (begin < end && has_room()) {
       Interval block{begin, std::min(end, begin + host_block)};
       if (is_mine(block)) {
-        adder_.add(source_, block);
+        add_(me_, source_, block);
       } else {
         block.end = std::min(end, begin + batch_);
         post(block);
@@ -101,12 +105,11 @@ class OwnerThread {
   void collect_from(const OwnerThread& sender) {
     const Size first = me_ * capacity_, count = sender.ends_[me_] - first;
     const int columns = source_.values.columns;
-    adder_.add(ArraySource<Index, T>{packed<const Index>(sender.bins_ + first, count),
-                                     packed<const T>(sender.values_ + first * columns, count, columns)},
-               {0, count});
+    add_(me_,
+         ArraySource<Index, T>{packed<const Index>(sender.bins_ + first, count),
+                               packed<const T>(sender.values_ + first * columns, count, columns)},
+         {0, count});
   }
-
-  void finish() { adder_.finish(); }
 
   [[nodiscard]] bool dropped() const { return dropped_; }
 
@@ -125,7 +128,7 @@ class OwnerThread {
   std::vector<Size> ends_;  // of what each owner's mailbox holds, counted from bins_
   int threads_;
   bool dropped_ = false;  // only post() meets bins that are out of range
-  alignas(128) HostAdder<Target> adder_;
+  AddOwned<Index, T> add_;
 
   [[nodiscard]] bool has_room() const {
     Size fullest = 0;
@@ -185,9 +188,11 @@ class OwnerThread {
   }
 };
 
+/// Takes each update to its owner. Each thread ends with finish(thread).
 template <class Exec, class Index, class T, UpdateTarget Target>
-[[gnu::noinline]] void scatter_by_owner(Context<Exec> context, const ArraySource<Index, T>& source,
-                                        const Target& target, const BinSample& sample, int threads) {
+[[gnu::noinline]] void route_to_owners(Context<Exec> context, const ArraySource<Index, T>& source, const Target& target,
+                                       const BinSample& sample, int threads, AddOwned<Index, T> add,
+                                       Callback<void(int)> finish) {
   const Size slots = Size{threads} * threads * mailbox_capacity(threads, source.values.columns);
   Index* bins = context.template take<Index>(slots);
   T* values = context.template take<T>(slots * source.values.columns);
@@ -195,19 +200,34 @@ template <class Exec, class Index, class T, UpdateTarget Target>
   const Ownership ownership(target.out.rows, sample, threads);
   std::vector<OwnerThread<Index, T, Target>> all;
   all.reserve(threads);
-  for (int me = 0; me < threads; ++me) all.emplace_back(source, target, ownership, me, threads, bins, values);
+  for (int me = 0; me < threads; ++me) all.emplace_back(source, target, ownership, me, threads, bins, values, add);
 
   for (bool last = false; !last;) {
     run_tasks("tally::scatter::owner::post", context.exec, threads, [&](int me) { all[me].post(); });
     last = std::all_of(all.begin(), all.end(), [](const auto& thread) { return thread.done(); });
     run_tasks("tally::scatter::owner::collect", context.exec, threads, [&](int me) {
       for (int i = 0; i < threads; ++i) all[me].collect_from(all[(me + i) % threads]);
-      if (last) all[me].finish();
+      if (last) finish(me);
     });
   }
   if (!Target::splits && std::none_of(all.begin(), all.end(), [](const auto& thread) { return thread.dropped(); })) {
     context.report->known_in_range = source.size();
   }
+}
+
+template <UpdateTarget Target>
+struct alignas(128) OwnersAdder : HostAdder<Target> {
+  using HostAdder<Target>::HostAdder;
+};
+
+template <class Exec, class Index, class T, UpdateTarget Target>
+[[gnu::noinline]] void scatter_by_owner(const Context<Exec>& context, const ArraySource<Index, T>& source,
+                                        const Target& target, const BinSample& sample, int threads) {
+  std::vector<OwnersAdder<Target>> adders(threads, OwnersAdder<Target>(target));
+  route_to_owners(
+      context, source, only_rows(target), sample, threads,
+      [&](int thread, const ArraySource<Index, T>& owned, Interval items) { adders[thread].add(owned, items); },
+      [&](int thread) { adders[thread].finish(); });
 }
 
 template <ReductionOp Op, class Exec, UpdateSource Source, class T>

@@ -41,10 +41,20 @@ struct BinSample {
   return sample;
 }
 
+/// The target with its operation left out, so that code that only looks at rows is compiled once for all operations.
+template <UpdateTarget Target>
+auto only_rows(const Target& target) {
+  if constexpr (Target::splits) {
+    return target;
+  } else {
+    return PlainTarget<Sum, typename Target::Word>{target.out};
+  }
+}
+
 /// Takes one item from each of many equal strata, at a fixed pseudo-random place, so that it follows no period in
 /// the data and the same data always gives the same sample.
 template <UpdateSource Source, UpdateTarget Target>
-[[gnu::noinline]] BinSample sample_bins(const Source& source, const Target& target, int threads) {
+[[gnu::noinline]] BinSample sample_strata(const Source& source, const Target& target, int threads) {
   constexpr Size max_samples = 1024;  // each is a cache miss; this many cost about 0.1 ms
   constexpr Size min_stratum = 512;   // keeps that cost small beside a short call
   const Size count = std::min(max_samples, source.size() / min_stratum);
@@ -57,6 +67,11 @@ template <UpdateSource Source, UpdateTarget Target>
     source.visit(stratum.begin + static_cast<Size>((i * 0x9e3779b97f4a7c15U >> 20) % stratum.size()), sink);
   }
   return summarise(rows, threads);
+}
+
+template <UpdateSource Source, UpdateTarget Target>
+BinSample sample_bins(const Source& source, const Target& target, int threads) {
+  return sample_strata(source, only_rows(target), threads);
 }
 
 }  // namespace tally::detail
