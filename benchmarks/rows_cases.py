@@ -148,7 +148,7 @@ class Tally:
         data.wait()
         if call == "argmax":
             data.check_positions()
-        elif call != "gather":
+        else:
             data.check(strategy == "exact", call == "mean")
         self.error = data.error()
         return median_ms(self.library.rows_run, data.wait, samples)

@@ -50,32 +50,29 @@ Call prepare(std::string_view call, const Operands& operands) {
     };
   };
   constexpr bool exact = std::is_same_v<Strategy, tally::Exact>;
-  if constexpr (exact || std::is_same_v<Strategy, tally::Auto>) {
-    if (call == "gather") return [=] { return tally::gather(Exec{}, indices, out, values); };
-    if (call == "mean") {
-      return
-          [=] { return tally::scatter_mean(Exec{}, indices, values, out, Strategy{}, {.workspace = workspace.get()}); };
-    }
-    if (call == "argmax") {
-      return [=, where = operands.where.view<std::int64_t>()] {
-        return tally::scatter_arg<tally::Max>(Exec{}, indices, values, out, where, tally::Auto{},
-                                              {.workspace = workspace.get()});
-      };
-    }
-    if (call == "segments") {
-      return with_rows([=](const auto& rows, const tally::Options& options) {
-        return tally::segment_reduce(Exec{}, offsets, rows, out, Strategy{}, options);
-      });
-    }
-    if (call == "plan") {
-      using Plan = tally::ScatterPlan<T>;
-      const std::conditional_t<exact, tally::Exact, tally::Sorted> tag;
-      const auto plan =
-          sources.data() ? std::make_shared<Plan>(Exec{}, tally::edges(indices, sources, operands.values.rows, weights),
-                                                  operands.out.rows, tag)
-                         : std::make_shared<Plan>(Exec{}, indices, operands.out.rows, tag);
-      return [=] { return plan->add(Exec{}, values, out, {.workspace = workspace.get()}); };
-    }
+  if (call == "mean") {
+    return
+        [=] { return tally::scatter_mean(Exec{}, indices, values, out, Strategy{}, {.workspace = workspace.get()}); };
+  }
+  if (call == "argmax") {
+    return [=, where = operands.where.view<std::int64_t>()] {
+      return tally::scatter_arg<tally::Max>(Exec{}, indices, values, out, where, tally::Auto{},
+                                            {.workspace = workspace.get()});
+    };
+  }
+  if (call == "segments") {
+    return with_rows([=](const auto& rows, const tally::Options& options) {
+      return tally::segment_reduce(Exec{}, offsets, rows, out, Strategy{}, options);
+    });
+  }
+  if (call == "plan") {
+    using Plan = tally::ScatterPlan<T>;
+    const std::conditional_t<exact, tally::Exact, tally::Sorted> tag;
+    const auto plan =
+        sources.data() ? std::make_shared<Plan>(Exec{}, tally::edges(indices, sources, operands.values.rows, weights),
+                                                operands.out.rows, tag)
+                       : std::make_shared<Plan>(Exec{}, indices, operands.out.rows, tag);
+    return [=] { return plan->add(Exec{}, values, out, {.workspace = workspace.get()}); };
   }
   return with_rows([=](const auto& rows, const tally::Options& options) {
     return tally::scatter_add(Exec{}, indices, rows, out, Strategy{}, options);
@@ -110,7 +107,7 @@ void rows_stop() {
   Kokkos::finalize();
 }
 
-/// Readies "scatter", "mean", "argmax", "segments", "plan", "gather" (from `out` to `values`) or "loop", with the
+/// Readies "scatter", "mean", "argmax", "segments", "plan" or "loop", with the
 /// strategy of that name.
 void rows_prepare(const char* call, const char* strategy, const Operands* operands) {
   prepared = nullptr;
@@ -122,8 +119,7 @@ void rows_prepare(const char* call, const char* strategy, const Operands* operan
                                         : prepare<float, Tags>(call, *operands)),
      ...);
   };
-  choose(tally::Auto{}, tally::Exact{}, tally::SortGather{}, tally::RowAtomic{}, tally::PrivateBins{}, tally::Owner{},
-         tally::ColumnBlocks{});
+  choose(tally::Auto{}, tally::Exact{});
 }
 
 /// Makes the call, for which the caller waits as for PyTorch's. Returns the name of the strategy that ran.

@@ -19,6 +19,8 @@ TEST_P(Rows, AnyShape) {
   rows::check_shapes<tally::Max, float>(3000, 1, random);
 }
 
+TEST_P(Rows, PackedRuns) { rows::check_packed_runs<float>(3000, random); }
+
 TEST_P(Rows, HardSums) {
   rows::check_hard_sums<float>(150, random);
   rows::check_hard_sums<double>(150, random);

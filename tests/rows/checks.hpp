@@ -85,6 +85,19 @@ void check_shapes(Size scale, int rounds, std::mt19937_64& random) {
   }
 }
 
+/// Rows that are no whole number of packs, in runs. Some of their bins are out of range.
+template <class T>
+void check_packed_runs(Size count, std::mt19937_64& random) {
+  for (const int width : {2, 3, 5, 6, 7}) {
+    Problem<T> problem = small_problem<T>(width % 3 == 0 ? Pattern::sorted : Pattern::clustered, count + width,
+                                          width == 6 ? 5 : count / 9, width, 0, random);
+    std::fill_n(problem.indices.begin() + count / 2, 6, -1);
+    std::vector<T> wanted = problem.out;
+    problem.for_terms([&](Size place, T term) { wanted[place] += term; });
+    expect_same_bits("packed runs", by_scatter<Sum>(problem, Auto{}), wanted);
+  }
+}
+
 /// Ties, cancellation, subnormals, overflow and non-finite values, in short runs and in ones that cross stretches.
 template <class T>
 void check_hard_sums(Size long_run, std::mt19937_64& random) {

@@ -18,6 +18,11 @@ TEST_F(Rows, AnyShape) {
   check_shapes<Max, float>(scale, 1, random);
 }
 
+TEST_F(Rows, PackedRuns) {
+  check_packed_runs<float>(scale / 4, random);
+  check_packed_runs<double>(scale / 4, random);
+}
+
 TEST_F(Rows, HardSums) {
   check_hard_sums<float>(3000, random);
   check_hard_sums<double>(3000, random);

@@ -31,6 +31,11 @@ __global__ void __launch_bounds__(MaxThreads, (MaxThreads * MinTeams <= TALLY_RE
                                                    : TALLY_RESIDENT_THREADS / MaxThreads))
     run_teams(const Kernel kernel) {
   extern __shared__ uint4 team_scratch[];
+#if __CUDA_ARCH__ >= 900
+  // Programmatic dependent launch: the next kernel may start, and this one waits until the last has wholly ended.
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
   kernel(NativeTeam(reinterpret_cast<std::byte*>(team_scratch)));
 }
 
@@ -73,10 +78,23 @@ struct Launcher<Kokkos::Cuda> {
     if (shape.scratch > default_scratch && std::exchange(opted_in_on, exec.cuda_device()) != exec.cuda_device()) {
       check(label, cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, int(limits(exec).scratch)));
     }
+    static const bool waits_for_last = [&] {
+      cudaFuncAttributes attributes{};
+      check(label, cudaFuncGetAttributes(&attributes, entry));
+      return attributes.ptxVersion >= 90 && CUDART_VERSION >= 12030;  // from which graphs can hold such launches
+    }();
     with_profiling(label, exec, [&] {
       void* arguments[] = {const_cast<Kernel*>(&kernel)};
-      check(label, cudaLaunchKernel(entry, dim3(shape.teams), dim3(shape.team_size), arguments, shape.scratch,
-                                    exec.cuda_stream()));
+      cudaLaunchAttribute early{};
+      early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+      early.val.programmaticStreamSerializationAllowed = 1;
+      const cudaLaunchConfig_t config{dim3(shape.teams),
+                                      dim3(shape.team_size),
+                                      shape.scratch,
+                                      exec.cuda_stream(),
+                                      &early,
+                                      shape.follows && waits_for_last ? 1U : 0U};
+      check(label, cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(entry), arguments));
     });
   }
 };

@@ -47,6 +47,7 @@ struct Shape {
   int teams;
   int team_size;
   std::size_t scratch = 0;
+  bool follows = false;  ///< the launch before is tally's, and this one may be made ready while that runs
 };
 
 inline constexpr int largest_team = 1024;

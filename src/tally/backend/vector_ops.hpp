@@ -45,19 +45,26 @@ KOKKOS_FORCEINLINE_FUNCTION void store_vector(T* to, const T (&from)[N]) {
   *reinterpret_cast<Vector<T, N>*>(to) = vector;
 }
 
-/// Loads four 16-bit words from an address aligned to 8 bytes, and with `Once` keeps them out of the caches.
-template <bool Once>
-KOKKOS_FORCEINLINE_FUNCTION std::uint64_t load_word(const std::uint16_t* from) {
-  using Word [[gnu::may_alias]] = std::uint64_t;
+/// N 16-bit words, in pairs. It may alias them.
+template <int N>
+struct [[gnu::may_alias]] alignas(2 * N) Halves {
+  std::uint32_t pair[N / 2];
+};
+
+/// From an aligned address. With `Once` it keeps them out of the caches.
+template <bool Once, int N>
+KOKKOS_FORCEINLINE_FUNCTION Halves<N> load_halves(const std::uint16_t* from) {
 #if TALLY_CUDA_DEVICE
-  if constexpr (Once) return load_once(reinterpret_cast<const std::uint64_t*>(from));
+  if constexpr (Once)
+    return Kokkos::bit_cast<Halves<N>>(
+        load_once(reinterpret_cast<const std::conditional_t<N == 4, uint2, uint4>*>(from)));
 #endif
-  return *reinterpret_cast<const Word*>(from);
+  return *reinterpret_cast<const Halves<N>*>(from);
 }
 
-KOKKOS_FORCEINLINE_FUNCTION void store_word(std::uint16_t* to, std::uint64_t word) {
-  using Word [[gnu::may_alias]] = std::uint64_t;
-  *reinterpret_cast<Word*>(to) = word;
+template <int N>
+KOKKOS_FORCEINLINE_FUNCTION void store_halves(std::uint16_t* to, const Halves<N>& halves) {
+  *reinterpret_cast<Halves<N>*>(to) = halves;
 }
 
 /// Adds atomically to N aligned elements of global memory. From sm_90 on, four floats take one instruction.

@@ -124,10 +124,9 @@ void visit_stored(const AnyArray<T>& array, const Use& use) {
   array.visit(use);
 }
 
-/// Whether every row can be moved in whole aligned packs, of as many elements as 16 bytes of T.
+/// Whether every row can be moved in whole aligned packs, by default of as many elements as 16 bytes of T.
 template <class T>
-bool has_packs(const AnyArray<T>& array) {
-  constexpr int pack = backend::wide_bytes / sizeof(T);
+bool has_packs(const AnyArray<T>& array, int pack = backend::wide_bytes / sizeof(T)) {
   return array.column_stride == 1 && array.columns % pack == 0 && array.row_stride % pack == 0 &&
          reinterpret_cast<std::uintptr_t>(array.data) % (pack * array.element_bytes()) == 0;
 }

@@ -50,6 +50,14 @@ KOKKOS_FUNCTION Array<T> packed(T* data, Size rows, int columns = 1) {
   return {data, rows, columns, columns, 1};
 }
 
+/// Some neighbouring rows of an array.
+template <class T>
+Array<T> rows_of(Array<T> array, Interval rows) {
+  array.data += rows.begin * array.row_stride;
+  array.rows = rows.size();
+  return array;
+}
+
 /// Some neighbouring columns of an array.
 template <class T>
 Array<T> slab_of(Array<T> array, Interval columns) {

@@ -67,6 +67,32 @@ struct CertifiedTotal {
     }
   }
 
+  /// For a single sum, a term that may have more bits than a T.
+  KOKKOS_FORCEINLINE_FUNCTION void add_double(double term) {
+    Enclosure::add(plane[0][0], plane[1][0], of_doubles ? two_sum(plane[planes - 1][0], term) : term);
+  }
+
+  /// For a single sum, allows for an error of up to this size.
+  KOKKOS_FORCEINLINE_FUNCTION void widen(double error) {
+    Enclosure::merge(plane[0][0], plane[1][0], Enclosure::Directed::available ? -error : 0, error);
+  }
+
+  /// Adds a single sum to `held`, rounding once, if that can be certified. Returns whether it did.
+  KOKKOS_FORCEINLINE_FUNCTION bool round_into(T& held, Rounding rounding) {
+    T sum[1] = {held};
+    bool sure = false;
+    if (of_doubles || rounding == Rounding::to_nearest) {
+      sure = fold_into(sum, Storage::same);
+    } else {
+      add(sum);
+      Enclosure::to_ends(plane[0][0], plane[1][0]);
+      sum[0] = canonical(round_to_odd(plane[0][0]));
+      sure = to_bits(sum[0]) == to_bits(canonical(round_to_odd(plane[1][0])));
+    }
+    if (sure) held = sum[0];
+    return sure;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void merge(const CertifiedTotal& other) {
     TALLY_SIMD
     for (int j = 0; j < N; ++j) {

@@ -7,9 +7,9 @@
 // Infinities and NaN are counted in two planes of their own.
 #pragma once
 
+#include <Kokkos_BitManipulation.hpp>
 #include <Kokkos_Core.hpp>
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 
 #include "tally/backend/config.hpp"
@@ -17,6 +17,7 @@
 #include "tally/exact/accumulator.hpp"
 #include "tally/exact/expansion.hpp"
 #include "tally/exact/exponent_range.hpp"
+#include "tally/primitives/warp.hpp"
 
 namespace tally::detail {
 
@@ -28,10 +29,15 @@ class Digits {
   /// The most planes of any data, for up to 2^48 terms, which leave 14 bits for a digit.
   static constexpr int max_planes = (Format<T>::highest_bit - Format<T>::lowest_bit) / 14 + 1 + 2;
 
-  explicit Digits(const ExponentRange<T>& range, Rounding rounding = Rounding::to_nearest)
+  /// The most planes of any data with this many terms, wherever aligned_to() puts them.
+  KOKKOS_FUNCTION static int most_planes(Size terms) {
+    return static_cast<int>(divide_up(Format<T>::highest_bit + 1 - Format<T>::lowest_bit, width_for(terms))) + 1 + 2;
+  }
+
+  KOKKOS_FUNCTION explicit Digits(const ExponentRange<T>& range, Rounding rounding = Rounding::to_nearest)
       : top_(range.top()),
-        width_(std::min(widest, 62 - static_cast<int>(std::bit_width(
-                                         static_cast<std::uint64_t>(std::max<Size>(range.terms, 1) - 1))))),
+        width_(width_for(range.terms)),
+        reciprocal_((1 << 20) / width_ + 1),
         finite_planes_(range.has_finite_nonzero() ? static_cast<int>(divide_up(top_ - range.bottom(), width_)) : 0),
         non_finite_(range.has_non_finite()),
         rounding_(rounding),
@@ -55,6 +61,64 @@ class Digits {
     return wider;
   }
 
+  /// The same range, with a plane that ends below `bit`.
+  [[nodiscard]] KOKKOS_FUNCTION Digits aligned_to(int bit) const {
+    Digits moved = *this;
+    const int raise = ((bit - top_) % width_ + width_) % width_;
+    moved.top_ += raise;
+    moved.finite_planes_ = static_cast<int>(divide_up(moved.top_ - Format<T>::lowest_bit, width_));
+    return moved;
+  }
+
+  /// The first plane in which a number below 2^bit can have a digit.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int plane_below(int bit) const {
+    return Kokkos::max(Kokkos::min((top_ - bit) * reciprocal_ >> 20, finite_planes_ - 1), 0);
+  }
+
+  /// A shortcut for the terms that lie wholly in one plane, or for doubles in two, as nearly all do.
+  struct Usual {
+    static constexpr int planes = sizeof(T) / 4;
+    int first_plane = 0;
+    std::uint32_t limit = 0;  ///< of high_bits(); 0 leaves no term usual
+    double constants[planes] = {};
+
+    /// Returns whether the digits hold the whole term, which must not be a product that is yet to be rounded.
+    KOKKOS_FORCEINLINE_FUNCTION bool split(T term, Word (&digits)[planes]) const {
+      TALLY_STRICT_FP
+      double rest = term;
+      TALLY_UNROLL
+      for (int p = 0; p < planes; ++p) digits[p] = extract(rest, constants[p]);
+      return high_bits(term) < limit && rest == 0;
+    }
+  };
+
+  [[nodiscard]] KOKKOS_FUNCTION Usual usual_from(int plane) const {
+    const int top = top_ - plane * width_;
+    if (plane + Usual::planes > finite_planes_ || top > Format<T>::highest_bit - 54 || top < Format<T>::lowest_bit + 54)
+      return {};
+    Usual usual{plane, high_bits(static_cast<T>(power_of_two(top)))};
+    for (int p = 0; p < Usual::planes; ++p) usual.constants[p] = rounding_constant(lowest_bit(plane + p));
+    return usual;
+  }
+
+  /// Calls put(plane, Word) for each digit of the term. That takes as long for any size of term.
+  template <class Put>
+  KOKKOS_FORCEINLINE_FUNCTION void split_one(T term, const Put& put) const {
+    TALLY_STRICT_FP
+    double rest = sizeof(T) == 8 ? term + zero_ : term;  // see split()
+    int plane = plane_of(high_bits(term));
+    if (!is_finite(term)) [[unlikely]] {
+      for (int sign = 0; sign < 2 && non_finite_; ++sign) {
+        if (to_bits(term) != (Format<T>::infinity | (sign == 0 ? Format<T>::sign : 0))) put(finite_planes_ + sign, 1);
+      }
+      return;
+    }
+    for (; rest != 0 && plane < finite_planes_; ++plane) {
+      const int bit = lowest_bit(plane);
+      put(plane, is_huge(bit) ? extract_huge(rest, bit) : extract(rest, rounding_constant(bit)));
+    }
+  }
+
   /// Calls put(plane, Word (&)[N]) for each plane in which the terms have a digit that is not zero.
   /// The lanes of `warp` make those calls together.
   template <int N, WarpHandle Warp, class Put>
@@ -71,11 +135,16 @@ class Digits {
       TALLY_UNROLL
       for (double& term : rest) term += zero_;
     }
-    if (non_finite_) {
+    std::uint32_t largest = 0;
+    TALLY_UNROLL
+    for (const T term : terms) largest = high_bits(term) > largest ? high_bits(term) : largest;
+    warp_reduce(warp, largest, [](std::uint32_t& a, std::uint32_t b) { a = b > a ? b : a; });
+    const bool non_finite = non_finite_ && largest >= high_bits(from_bits<T>(Format<T>::infinity));
+    if (non_finite) {
       TALLY_UNROLL
       for (int j = 0; j < N; ++j) rest[j] = is_finite(terms[j]) ? rest[j] : 0;
     }
-    for (int plane = 0; plane < planes(); ++plane) {
+    for (int plane = plane_of(largest); plane < (non_finite ? planes() : finite_planes_); ++plane) {
       std::uint64_t some_digit = 0, some_rest = 0;
       const auto fill_digits = [&](const auto& digit_of) {
         TALLY_UNROLL
@@ -89,10 +158,10 @@ class Digits {
       if (plane >= finite_planes_) {
         const T other_infinity = from_bits<T>(Format<T>::infinity | (plane == finite_planes_ ? Format<T>::sign : 0));
         fill_digits([&](int j) { return !is_finite(terms[j]) && terms[j] != other_infinity ? 1 : 0; });
-      } else if (sizeof(T) == 8 && bit > Format<double>::highest_bit - 54) {
+      } else if (is_huge(bit)) {
         fill_digits([&](int j) { return extract_huge(rest[j], bit); });
       } else {
-        const double constant = 1.5 * power_of_two(bit + 52);
+        const double constant = rounding_constant(bit);
         fill_digits([&](int j) { return extract(rest[j], constant); });
       }
       if (warp.any(some_digit != 0)) put(plane, digits);
@@ -102,10 +171,31 @@ class Digits {
 
   /// `start` plus the sum whose plane p is at words[p * stride], rounded once.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T round(T start, const Word* words, Size stride) const {
+    return round(start, words, stride, {0, planes()});
+  }
+
+  /// The planes from the first word that is not zero to the last. The loads do not wait for each other.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Interval used_planes(const Word* words, Size stride) const {
+    constexpr int batch = 12;
+    int begin = planes(), end = 0;
+    for (int first = 0; first < planes(); first += batch) {
+      Word loaded[batch];
+      TALLY_UNROLL
+      for (int k = 0; k < batch; ++k) loaded[k] = first + k < planes() ? words[(first + k) * stride] : 0;
+      TALLY_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (loaded[k] != 0) begin = Kokkos::min(begin, first + k), end = first + k + 1;
+      }
+    }
+    return {begin, end};
+  }
+
+  /// The same rounding, where the words outside `used` are zero.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T round(T start, const Word* words, Size stride, Interval used) const {
     TALLY_STRICT_FP
     Expansion sum{start};
     bool fits = is_finite(start);
-    for (int plane = 0; plane < planes(); ++plane) {
+    for (int plane = static_cast<int>(used.begin); plane < used.end; ++plane) {
       const Word word = words[plane * stride];
       if (word == 0) continue;
       constexpr Word exact_in_double = Word{1} << 53;
@@ -175,10 +265,34 @@ class Digits {
   static constexpr int widest = 50;  // the rounding constant in extract() leaves 51 bits
   static constexpr int long_block = 64;
 
-  int top_, width_, finite_planes_;
+  int top_, width_;
+  int reciprocal_;  // of the width, with 20 fractional bits
+  int finite_planes_;
   bool non_finite_;
   Rounding rounding_;
   double zero_;
+
+  KOKKOS_FUNCTION static int width_for(Size terms) {
+    const int width = 62 - Kokkos::bit_width(static_cast<std::uint64_t>(terms > 1 ? terms - 1 : 0));
+    return width < widest ? width : widest;
+  }
+
+  /// The top 32 bits after the sign, which order magnitudes.
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t high_bits(T term) {
+    return static_cast<std::uint32_t>(to_bits(term) >> (8 * sizeof(T) - 32)) << 1;
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int plane_of(std::uint32_t high) const {
+    const int biased = static_cast<int>(high >> (sizeof(T) == 4 ? 24 : 21));
+    return plane_below(Format<T>::lowest_bit + Format<T>::precision - 1 + biased);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static bool is_huge(int bit) {
+    return sizeof(T) == 8 && bit > Format<double>::highest_bit - 54;
+  }
+  /// 1.5 * 2^(bit + 52).
+  KOKKOS_FORCEINLINE_FUNCTION static double rounding_constant(int bit) {
+    return from_bits<double>(std::uint64_t{static_cast<std::uint32_t>(2 * (bit + 52 + 1023) + 1) << 19} << 32);
+  }
 
   /// Moves a multiple of 2^bit out of `rest` and returns it, losing nothing. Added to the constant
   /// 1.5 * 2^(bit + 52), a number is rounded to such a multiple, which the low bits then count.

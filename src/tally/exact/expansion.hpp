@@ -11,7 +11,7 @@
 namespace tally::detail {
 
 template <class T>
-constexpr void require_strict_arithmetic() {
+KOKKOS_FUNCTION constexpr void require_strict_arithmetic() {
   static_assert(
       std::is_floating_point_v<T> && !backend::fast_math,
       "tally: Exact needs IEEE arithmetic; compile this file without -ffast-math, -Ofast or any of their parts");

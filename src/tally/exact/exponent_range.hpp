@@ -25,6 +25,9 @@ struct ExponentRange {
     return range;
   }
 
+  /// Of every number, finite or not.
+  KOKKOS_FUNCTION static ExponentRange whole() { return {~0U, ~0U, 0}; }
+
   KOKKOS_FORCEINLINE_FUNCTION void include(T term) {
     const Bits<T> bits = to_bits(term);
     std::uint32_t key = static_cast<std::uint32_t>(bits >> (8 * sizeof(T) - 32)) << 1;  // the exponent is on top
@@ -41,16 +44,18 @@ struct ExponentRange {
     terms += other.terms;
   }
 
-  [[nodiscard]] bool has_non_finite() const { return largest >= 0 - step; }
+  [[nodiscard]] KOKKOS_FUNCTION bool has_non_finite() const { return largest >= 0 - step; }
   /// Every finite term is below 2^top() in size, and a multiple of 2^bottom().
-  [[nodiscard]] int top() const { return lowest_bit_of(int(largest_finite / step) - 1) + Format<T>::precision; }
-  [[nodiscard]] int bottom() const { return lowest_bit_of(int((smallest_nonzero + 1) / step)); }
-  [[nodiscard]] bool has_finite_nonzero() const { return smallest_nonzero < 0 - step - 1; }
+  [[nodiscard]] KOKKOS_FUNCTION int top() const {
+    return lowest_bit_of(int(largest_finite / step) - 1) + Format<T>::precision;
+  }
+  [[nodiscard]] KOKKOS_FUNCTION int bottom() const { return lowest_bit_of(int((smallest_nonzero + 1) / step)); }
+  [[nodiscard]] KOKKOS_FUNCTION bool has_finite_nonzero() const { return smallest_nonzero < 0 - step - 1; }
 
  private:
   static constexpr std::uint32_t step = std::uint32_t{1} << (sizeof(T) == 4 ? 24 : 21);
 
-  static int lowest_bit_of(int biased) { return Format<T>::lowest_bit + (biased > 0 ? biased - 1 : 0); }
+  KOKKOS_FUNCTION static int lowest_bit_of(int biased) { return Format<T>::lowest_bit + (biased > 0 ? biased - 1 : 0); }
   KOKKOS_FORCEINLINE_FUNCTION static void raise(std::uint32_t& a, std::uint32_t b) { a = b > a ? b : a; }
   KOKKOS_FORCEINLINE_FUNCTION static void lower(std::uint32_t& a, std::uint32_t b) { a = b < a ? b : a; }
 };

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "tally/backend/vector_ops.hpp"
 #include "tally/core/array.hpp"
 #include "tally/core/errors.hpp"
 
@@ -60,6 +61,28 @@ struct AnyIndices {
     if (wide) return load_as(static_cast<const Int64*>(data), static_cast<std::uint64_t>(bins));
     load_as(static_cast<const Position*>(data),
             static_cast<Position>(is_signed ? Kokkos::min(bins, Size{1} << 31) : bins));
+  }
+
+  /// The same for N - 1 consecutive indices, a multiple of four from a multiple of four on, and the one after them.
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION void load_run(Position (&found)[N], Size first) const {
+    const auto* const list = static_cast<const Position*>(data);
+    if (!wide && stride == 1 && backend::is_wide_aligned(list) && first + N <= count && bins < Size{1} << 31) {
+      Position run[N - 1];
+      backend::load_vector(run, list + first);
+      found[N - 1] = Kokkos::min(list[first + N - 1], static_cast<Position>(bins));
+      TALLY_UNROLL
+      for (int k = 0; k < N - 1; ++k) found[k] = Kokkos::min(run[k], static_cast<Position>(bins));
+    } else {
+      Position positions[N];
+      TALLY_UNROLL
+      for (int k = 0; k < N; ++k) positions[k] = first + k < count ? static_cast<Position>(first + k) : no_position;
+      load(found, positions);
+    }
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const void* address(Size i) const {
+    return static_cast<const Position*>(data) + i * stride * (wide ? 2 : 1);
   }
 
   template <class Index>

@@ -17,6 +17,8 @@ inline constexpr int gpu_digit_bits = 9;
 /// A host thread's open cache lines, one for each digit, then stay in its private caches.
 inline constexpr int host_digit_bits = 11;
 
+inline constexpr auto ignore_order = [](const IndexOrder*) {};
+
 template <class Exec>
 class PairSort {
  public:
@@ -48,7 +50,9 @@ class PairSort {
     const IndexOrder* order;      ///< in the instance's memory
   };
 
-  [[gnu::noinline]] Result run(const Exec& exec, bool clustered_will_do) const {
+  /// On a GPU, it calls looked(order) after the launch that finds whether the indices are clustered.
+  [[gnu::noinline]] Result run(const Exec& exec, bool clustered_will_do,
+                               Callback<void(const IndexOrder*)> looked = ignore_order) const {
     auto* const words = reinterpret_cast<Position*>(memory_ + pair_count());
     Multisplit split{
         indices_,         nullptr, nullptr, 0, bits_, parts_, words + 1, reinterpret_cast<IndexOrder*>(words),
@@ -59,7 +63,9 @@ class PairSort {
       if constexpr (on_host<Exec>) {
         multisplit_on_host(exec, split);
       } else {
-        multisplit_on_gpu(exec, backend::limits(exec), split);
+        count_on_gpu(exec, backend::limits(exec), split);
+        if (pass == 0) looked(split.order);
+        place_on_gpu(exec, backend::limits(exec), split);
       }
     }
     return {split.to, split.order};

@@ -2,7 +2,9 @@
 // the team must make a call together, and a barrier must pass before the scratch is used again.
 #pragma once
 
+#include <Kokkos_BitManipulation.hpp>
 #include <Kokkos_Core.hpp>
+#include <cstdint>
 
 #include "tally/primitives/warp.hpp"
 
@@ -37,6 +39,34 @@ KOKKOS_FORCEINLINE_FUNCTION T team_exclusive_sum(const Team& team, T value, T* w
     for (int other = 0; other < team.size() / Team::warp_size; ++other) *total += warp_totals[other];
   }
   return sum - value;
+}
+
+/// Every thread gets the sum of the integers. It uses one T of scratch for each warp, which is free again on return.
+template <TeamHandle Team, class T>
+KOKKOS_FORCEINLINE_FUNCTION T team_sum(const Team& team, T value) {
+  const auto add = [](T& a, T b) { a += b; };
+  warp_reduce(team, value, add);
+  if (team.lane() == 0) team.template scratch<T>()[team.rank() / Team::warp_size] = value;
+  team.barrier();
+  value = 0;
+  for (int warp = team.lane(); warp < team.size() / Team::warp_size; warp += Team::warp_size)
+    value += team.template scratch<T>()[warp];
+  team.barrier();
+  warp_reduce(team, value, add);
+  return value;
+}
+
+/// How many threads vote yes. `counter` is a word of scratch, which is free again on return.
+template <TeamHandle Team>
+KOKKOS_FORCEINLINE_FUNCTION int team_count(const Team& team, bool vote, std::uint32_t* counter) {
+  if (team.rank() == 0) *counter = 0;
+  team.barrier();
+  const std::uint32_t in_warp = Kokkos::Experimental::popcount_builtin(team.ballot(vote));
+  if (team.lane() == 0) team.add(counter, in_warp);
+  team.barrier();
+  const auto count = static_cast<int>(*counter);
+  team.barrier();
+  return count;
 }
 
 }  // namespace tally::detail

@@ -40,7 +40,14 @@ template <class Totals, class Exec, class T>
   if (context.measuring()) return;
   Runs runs = Runs::of_indices(source.indices);
   if (source.size() > 0) {
-    const auto sorted = sort.run(context.exec, !reduction.joins());
+    // Clustered rows are launched ahead of the sort, whose launches then keep the host busy and not the GPU.
+    const auto sorted = sort.run(context.exec, !reduction.joins(), [&](const IndexOrder* order) {
+      if (reduction.bytes() > 0 || reduction.joins()) return;
+      runs.order = order;
+      runs.wanted = Runs::Wanted::if_clustered;
+      reduction(context.exec, runs, source.rows, out, memory, where);
+      runs.wanted = Runs::Wanted::unless_clustered;
+    });
     runs.pairs = sorted.pairs;
     runs.order = sorted.order;
   }

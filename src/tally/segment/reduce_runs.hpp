@@ -6,6 +6,7 @@
 
 #include "tally/core/fill.hpp"
 #include "tally/core/teams.hpp"
+#include "tally/exact/settle.hpp"
 #include "tally/segment/gpu/fused_totals.hpp"
 #include "tally/segment/gpu/reduce.hpp"
 #include "tally/segment/host/reduce.hpp"
@@ -81,10 +82,8 @@ class RunReduction {
     });
   }
 
-  /// An exact sum turns -0 into +0, and any NaN into the canonical one, also in a bin that takes no terms. Larger
-  /// outputs of rows are spared that, so that the time follows the rows touched.
+  /// Large outputs of rows are spared, so that the time follows the rows touched.
   static void settle_zeros(const Exec& exec, AnyArray<T> out) {
-    constexpr std::size_t largest_settled_bytes = std::size_t{4} << 20;
     if (out.columns > 1 && out.bytes() > largest_settled_bytes) return;
     if (out.plain().is_contiguous()) out = {packed(out.data, out.size()), out.storage};
     const char* label = "tally::segment::settle";

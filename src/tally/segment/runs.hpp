@@ -15,6 +15,8 @@ struct Runs {
   AnyIndices indices = {};                ///< the bin of each position, unless `pairs` is in force
   const BinAndPosition* pairs = nullptr;  ///< the bin and the update of each position
   const IndexOrder* order = nullptr;      ///< whether `pairs` is in force; null where nobody has looked
+  /// A launch may be meant for only one verdict.
+  enum class Wanted { always, if_clustered, unless_clustered } wanted = Wanted::always;
 
   bool by_offsets = false;
   AnyIndices offsets = {};              ///< where each segment begins, and where the last one ends
@@ -32,6 +34,10 @@ struct Runs {
     Runs runs = *this;
     if (order && *order != IndexOrder::shuffled) runs.pairs = nullptr;
     return runs;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool are_wanted() const {
+    return wanted == Wanted::always || (wanted == Wanted::if_clustered) == (*order == IndexOrder::clustered);
   }
 
   /// Whether each bin has one run at most.

@@ -235,20 +235,27 @@ inline int multisplit_team_size(const backend::Limits& limits, int bits) {
 }
 
 template <class Exec>
-void multisplit_on_gpu(const Exec& exec, const backend::Limits& limits, const Multisplit& split) {
+void count_on_gpu(const Exec& exec, const backend::Limits& limits, const Multisplit& split) {
   const int threads = multisplit_team_size(limits, split.bits);
-  backend::launch<multisplit_threads, 2>("tally::multisplit::count", exec,
-                                         {split.parts, threads, CountDigits::scratch_bytes(split.bits)},
-                                         CountDigits{split, threads * multisplit_items});
+  backend::launch<multisplit_threads, 2>(
+      "tally::multisplit::count", exec,
+      {split.parts, threads, CountDigits::scratch_bytes(split.bits), split.from != nullptr},
+      CountDigits{split, threads * multisplit_items});
+}
+
+template <class Exec>
+void place_on_gpu(const Exec& exec, const backend::Limits& limits, const Multisplit& split) {
+  const int threads = multisplit_team_size(limits, split.bits);
   if (split.parts > multisplit_few_parts) {
     const int columns = std::min({8, threads, split.digits()});  // a sector of counts
     backend::launch<multisplit_threads>("tally::multisplit::scan", exec,
-                                        {split.digits() / columns, threads, threads * sizeof(Position)},
+                                        {split.digits() / columns, threads, threads * sizeof(Position), true},
                                         ScanCounts{split, columns});
   }
   backend::launch<multisplit_threads, 2>(
       "tally::multisplit::place", exec,
-      {split.parts, threads, PlacePairs::scratch_bytes(threads, limits.warp_size, split.bits)}, PlacePairs{split});
+      {split.parts, threads, PlacePairs::scratch_bytes(threads, limits.warp_size, split.bits), true},
+      PlacePairs{split});
 }
 
 }  // namespace tally::detail

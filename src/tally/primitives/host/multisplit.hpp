@@ -9,6 +9,27 @@
 
 namespace tally::detail {
 
+/// Turns each part's count of each digit into the place of the first such record.
+inline void counts_to_places(Position* counts, int parts, Size digits) {
+  Position place = 0;
+  for (Size digit = 0; digit < digits; ++digit) {
+    for (int part = 0; part < parts; ++part) place += std::exchange(counts[part * digits + digit], place);
+  }
+}
+
+/// Places one part, of which make(i) gives a digit and a record. There are too many streams of writes for the hardware
+/// to prefetch.
+template <class Record, class Make>
+void place_by_digit(Record* to, Position* next, Interval items, const Make make) {
+  constexpr std::uintptr_t line_bytes = 64;
+  for (Size i = items.begin; i < items.end; ++i) {
+    const auto [digit, record] = make(i);
+    Record* const place = to + next[digit]++;
+    *place = record;
+    backend::prefetch(reinterpret_cast<std::uintptr_t>(place) + line_bytes);
+  }
+}
+
 template <class Exec>
 void multisplit_on_host(const Exec& exec, const Multisplit& pass) {
   if (!pass.from) {
@@ -31,18 +52,12 @@ void multisplit_on_host(const Exec& exec, const Multisplit& pass) {
     std::fill_n(counts, split.digits(), 0);
     for (Size i = own.begin; i < own.end; ++i) ++counts[split.digit(split.pair(i).bin)];
   });
-  Position place = 0;
-  for (int digit = 0; digit < pass.digits(); ++digit) {
-    for (int part = 0; part < pass.parts; ++part) place += std::exchange(pass.counts_of(part)[digit], place);
-  }
+  counts_to_places(pass.counts, pass.parts, pass.digits());
   run_tasks("tally::multisplit::place", exec, pass.parts, [&](int part) {
-    const Multisplit split = pass;
-    const Interval own = share(split.indices.count, part, split.parts);
-    Position* const next = split.counts_of(part);
-    for (Size i = own.begin; i < own.end; ++i) {
+    place_by_digit(pass.to, pass.counts_of(part), share(pass.indices.count, part, pass.parts), [split = pass](Size i) {
       const BinAndPosition pair = split.pair(i);
-      split.to[next[split.digit(pair.bin)]++] = pair;
-    }
+      return std::pair(split.digit(pair.bin), pair);
+    });
   });
 }
 

@@ -22,8 +22,8 @@ inline constexpr int most_windows = 4;
 inline constexpr int few_bins_tile = 4096;
 
 template <class Totals>
-int row_teams_at_once(const backend::Limits& limits, bool halves = false) {
-  return limits.processors * row_teams_per_processor<Totals>(halves);
+int row_teams_at_once(const backend::Limits& limits, int pack = 1) {
+  return limits.processors * row_teams_per_processor<Totals>(pack);
 }
 
 template <class Totals>
@@ -50,7 +50,9 @@ template <class Totals, class Exec, class T>
                                           std::span<std::byte> memory) {
   using Word = typename Totals::template Total<1>::Word;
   const backend::Limits limits = backend::limits(exec);
-  Tiling tiling(rows.values, out, team_size);
+  // Larger packs would split the sectors of vector atomics, and need too many registers for the other totals.
+  constexpr bool doubles = std::is_same_v<T, float> && is_sum<typename Totals::Op> && !Totals::sees_rows;
+  Tiling tiling(rows.values, out, team_size, most_lanes, doubles && fixed_order);
   tiling.read_once = !rows.gathers && !rows.arranged;
   const bool narrow = tiling.slabs == 1 && tiling.lanes <= most_narrow_lanes;
   const bool vector = tiling.vector && has_packs(out);
@@ -67,17 +69,14 @@ template <class Totals, class Exec, class T>
     }
   }
 
-  const Size at_once = row_teams_at_once<Totals>(limits, tiling.halves),
+  const Size at_once = row_teams_at_once<Totals>(limits, tiling.pack),
              bytes = runs.positions * out.columns * rows.values.element_bytes();
   Size stretches = at_once * std::clamp<Size>(bytes / (at_once * least_team_kib << 10), 1, row_waves) / tiling.slabs;
   if (fixed_order) stretches = std::min<Size>(stretches, memory.size() / stretch_carry_bytes<Totals>(out.columns));
 
   const bool regroup = !runs.by_offsets && !runs.order;
   TileLayout layout;
-  const auto scratch = [&] {
-    return tiling.pack == 1 ? WalkRuns<Totals, 1, true>::scratch_bytes(tiling, layout)
-                            : WalkRuns<Totals, wide_pack<T>>::scratch_bytes(tiling, layout);
-  };
+  const auto scratch = [&] { return WalkRuns<Totals, 1, true>::scratch_bytes(tiling, layout); };
   const int largest_tile = regroup && !narrow && out.rows < few_bins_tile ? few_bins_tile : most_tile;
   for (int tile = largest_tile; tile == largest_tile || (tile > 0 && scratch() > limits.scratch); tile /= 2) {
     tiling.cut(runs.positions, stretches, Totals::exact ? std::min(tile, tiling.groups * most_exact_chunk) : tile);
@@ -97,14 +96,17 @@ template <class Totals, class Exec, class T>
     windows = needed <= most_windows && out.rows <= runs.positions ? static_cast<int>(needed) : 1;
   }
   const auto launch = [&]<int N, bool Converts>(const RowOutput<T, N, Converts>& output) {
-    backend::launch<row_threads, row_teams_per_processor<Totals>(Converts && N > 1)>(
-        "tally::segment::walk", exec, {tiling.stretches * tiling.slabs * std::max(windows, 1), team_size, scratch()},
+    backend::launch<row_threads, row_teams_per_processor<Totals>(N)>(
+        "tally::segment::walk", exec,
+        {tiling.stretches * tiling.slabs * std::max(windows, 1), team_size, scratch(), runs.order != nullptr},
         WalkRuns<Totals, N, Converts>{runs, rows, output, tiling, layout, carries, windows});
   };
   if (tiling.pack == 1) {
     launch(RowOutput<T, 1, true>{out, vector, where});
   } else if (!tiling.halves) {
     launch(RowOutput<T, wide_pack<T>>{out, vector, where});
+  } else if (tiling.pack > wide_pack<T>) {
+    if constexpr (doubles) launch(RowOutput<T, 2 * wide_pack<T>, true>{out, vector, where});
   } else if constexpr (std::is_same_v<T, float>) {
     launch(RowOutput<T, wide_pack<T>, true>{out, vector, where});
   }
@@ -114,7 +116,8 @@ template <class Totals, class Exec, class T>
     const JoinRuns<Totals> join{
         runs, rows, {out, false, where}, carries, tiling.stretches, std::min({out.columns, most_lanes, team_size})};
     backend::launch<row_threads>("tally::segment::join", exec,
-                                 {tiling.stretches * join.slabs(), team_size, join.scratch_bytes(team_size)}, join);
+                                 {tiling.stretches * join.slabs(), team_size, join.scratch_bytes(team_size), true},
+                                 join);
   }
 }
 

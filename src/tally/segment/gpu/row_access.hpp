@@ -6,41 +6,45 @@
 
 namespace tally::detail {
 
-/// Four 16-bit floats. They stay packed until they are added, so that a thread can have more rows in flight.
-using Halves = std::uint64_t;
+using backend::Halves;  // stay packed until they are added, so that a thread can have more rows in flight
 
-KOKKOS_FORCEINLINE_FUNCTION void unpack(float (&terms)[4], Halves halves, Storage storage) {
+template <int N>
+KOKKOS_FORCEINLINE_FUNCTION void unpack(float (&terms)[N], const Halves<N>& halves, Storage storage) {
   with_narrower<float>(storage, [&](auto one) {
     TALLY_UNROLL
-    for (int j = 0; j < 4; ++j) {
-      one.bits = static_cast<std::uint16_t>(halves >> 16 * j);
+    for (int j = 0; j < N; ++j) {
+      one.bits = static_cast<std::uint16_t>(halves.pair[j / 2] >> j % 2 * 16);
       terms[j] = one;
     }
   });
 }
 
-KOKKOS_FORCEINLINE_FUNCTION Halves pack(const float (&terms)[4], Storage storage) {
-  Halves halves = 0;
+template <int N>
+KOKKOS_FORCEINLINE_FUNCTION Halves<N> pack(const float (&terms)[N], Storage storage) {
+  Halves<N> halves = {};
   with_narrower<float>(storage, [&](auto one) {
     TALLY_UNROLL
-    for (int j = 0; j < 4; ++j) halves |= Halves{decltype(one)(terms[j]).bits} << 16 * j;
+    for (int j = 0; j < N; ++j) halves.pair[j / 2] |= std::uint32_t{decltype(one)(terms[j]).bits} << j % 2 * 16;
   });
   return halves;
 }
 
-template <int Batch>
-KOKKOS_FORCEINLINE_FUNCTION void load_halves(Halves (&packs)[Batch], const AnyArray<const float>& values,
+template <int Batch, int N>
+KOKKOS_FORCEINLINE_FUNCTION void load_halves(Halves<N> (&packs)[Batch], const AnyArray<const float>& values,
                                              const Position (&rows)[Batch], Columns columns, bool once, float nothing) {
   const std::uint16_t* const base = values.as<std::uint16_t>().data + columns.first;
-  const Halves filler = pack({nothing, nothing, nothing, nothing}, values.storage);
+  Halves<N> filler;
+  TALLY_UNROLL
+  for (std::uint32_t& pair : filler.pair) pair = pack({nothing, nothing}, values.storage).pair[0];
   const auto for_rows = [&](const auto& load) {
     TALLY_UNROLL
     for (int k = 0; k < Batch; ++k) {
-      packs[k] = rows[k] != no_position ? load(base + rows[k] * values.row_stride) : filler;
+      packs[k] = filler;
+      if (rows[k] != no_position) packs[k] = load(base + rows[k] * values.row_stride);
     }
   };
-  if (once) return for_rows([](const std::uint16_t* from) { return backend::load_word<true>(from); });
-  for_rows([](const std::uint16_t* from) { return backend::load_word<false>(from); });
+  if (once) return for_rows([](const std::uint16_t* from) { return backend::load_halves<true, N>(from); });
+  for_rows([](const std::uint16_t* from) { return backend::load_halves<false, N>(from); });
 }
 
 /// Loads the thread's columns of several rows, all before any is used. A row of no_position gives `nothing`. With
@@ -74,7 +78,7 @@ KOKKOS_FORCEINLINE_FUNCTION void load_rows(T (&terms)[Batch][N], const AnyArray<
     }
     for_rows([](T(&term)[N], const T* from) { term[0] = *from; });
   } else if constexpr (Converts) {
-    Halves packs[Batch];
+    Halves<N> packs[Batch];
     load_halves(packs, values, rows, columns, once, nothing);
     TALLY_UNROLL
     for (int k = 0; k < Batch; ++k) unpack(terms[k], packs[k], values.storage);
@@ -113,9 +117,9 @@ struct RowOutput {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void load(T (&held)[N], Size row, Columns columns) const {
-    if constexpr (Converts && N == 4) {
+    if constexpr (Converts && N > 1) {
       if (any.converts())
-        return unpack(held, backend::load_word<false>(&any.template as<std::uint16_t>()(row, columns.first)),
+        return unpack(held, backend::load_halves<false, N>(&any.template as<std::uint16_t>()(row, columns.first)),
                       any.storage);
     } else if (storage() != Storage::same) {
       held[0] = any(row, columns.first);
@@ -128,9 +132,9 @@ struct RowOutput {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(const T (&held)[N], Size row, Columns columns) const {
-    if constexpr (Converts && N == 4) {
+    if constexpr (Converts && N > 1) {
       if (any.converts())
-        return backend::store_word(&any.template as<std::uint16_t>()(row, columns.first), pack(held, any.storage));
+        return backend::store_halves(&any.template as<std::uint16_t>()(row, columns.first), pack(held, any.storage));
     } else if (storage() != Storage::same) {
       return any.store(row, columns.first, held[0]);
     }

@@ -7,6 +7,7 @@
 // kernel scatters unsorted rows by vector atomics.
 #pragma once
 
+#include "tally/segment/gpu/packed_runs.hpp"
 #include "tally/segment/gpu/tile.hpp"
 #include "tally/segment/gpu/warp_runs.hpp"
 
@@ -51,7 +52,8 @@ struct WalkRuns {
   static constexpr int chunks_per_block = 16;
 
   static std::size_t scratch_bytes(const Tiling& tiling, const TileLayout& layout) {
-    return layout.end + (tiling.groups + 1) * tiling.lanes * sizeof(Total) + 2 * sizeof(Position) + tiling.groups;
+    return layout.end + (tiling.groups + 1) * tiling.lanes * tiling.pack * (sizeof(Total) / N) + 2 * sizeof(Position) +
+           tiling.groups;
   }
 
   template <class Team>
@@ -61,6 +63,7 @@ struct WalkRuns {
     const Columns columns = tiling.columns(slab, lane);
     const bool active = group < tiling.groups && columns.count > 0;
     const Size first = stretch * tiling.stretch, end = Kokkos::min(first + tiling.stretch, given_runs.positions);
+    if (!given_runs.are_wanted()) return;
     const Runs runs = given_runs.resolved();
     // A sum's atomic does not wait for the output's row, so it serves even where no other thread writes that.
     const bool atomic = is_sum<Op> || !given_runs.are_disjoint();
@@ -73,12 +76,17 @@ struct WalkRuns {
 
     TileStager<Team, T> stager(team, layout, runs, rows, first);
     bool grouped = false;
-    if constexpr (Totals::atomic) {
+    if constexpr (Totals::atomic && N <= wide_pack<T>) {
       if (layout.slot_bits > 0) {
         const Contention contention = stager.probe(first, Kokkos::min<Size>(end - first, tiling.tile()));
         const int window = team.league_rank() / tiling.slabs / tiling.stretches;
         if (window > 0 && contention != Contention::low) return;
         grouped = contention == Contention::repeated;
+        if constexpr (N == 1) {
+          if (contention == Contention::in_runs &&
+              try_packed_runs<Totals>(team, runs.indices, rows, output.any, {first, end}))
+            return;
+        }
         if (!grouped && windows > 0) {
           return add_by_warps<Totals>(
               team, tiling, runs.indices, rows, output, {first, end},
@@ -155,7 +163,7 @@ struct WalkRuns {
 
  private:
   static constexpr bool halves = Converts && N > 1;
-  static constexpr int batch = rows_in_flight(N, halves);
+  static constexpr int batch = rows_in_flight(N);
   /// In place of a bin: the run that began before the stretch.
   static constexpr Position inherited = no_position - 1;
 
@@ -169,7 +177,7 @@ struct WalkRuns {
     for (int i = begin; i < end; i += batch) {
       Position sources[batch], heads[batch];
       [[maybe_unused]] T terms[batch][N];
-      [[maybe_unused]] Halves packs[batch];
+      [[maybe_unused]] Halves<halves ? N : 2> packs[batch];
       backend::load_vector(sources, stager.rows() + i);
       if constexpr (halves) {
         load_halves(packs, rows.values, sources, columns, tiling.read_once, Op::template identity<T>());

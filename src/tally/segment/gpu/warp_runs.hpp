@@ -16,7 +16,7 @@ KOKKOS_FORCEINLINE_FUNCTION void add_by_warps(const Team& team, const Tiling& ti
                                               Interval stretch, Interval window) {
   using Total = typename Totals::template Total<N>;
   using Mask = typename Team::Mask;
-  constexpr int batch = rows_in_flight(N);
+  constexpr int batch = N == 1 ? 8 : 4;
   const int lanes = tiling.lanes, groups = Team::warp_size / lanes, group = team.lane() / lanes;
   const Columns columns = tiling.columns(0, team.lane() % lanes);
   const bool last = group == groups - 1, windowed = window.size() < indices.bins;
@@ -30,10 +30,13 @@ KOKKOS_FORCEINLINE_FUNCTION void add_by_warps(const Team& team, const Tiling& ti
   for (Size next = stretch.begin + own.begin; next < end; next += groups * batch) {
     const Size first = next + group * batch;
     const int count = group < groups ? static_cast<int>(Kokkos::clamp<Size>(end - first, 0, batch)) : 0;
-    Position sources[batch], bins[batch];
+    Position sources[batch], bins[batch + 1];
+    indices.load_run(bins, first);
     TALLY_UNROLL
-    for (int k = 0; k < batch; ++k) sources[k] = k < count ? static_cast<Position>(first + k) : no_position;
-    indices.load(bins, sources);
+    for (int k = 0; k < batch; ++k) {
+      sources[k] = k < count ? static_cast<Position>(first + k) : no_position;
+      if (k >= count) bins[k] = no_position;
+    }
     if (windowed) {
       TALLY_UNROLL
       for (int k = 0; k < batch; ++k) {
