@@ -12,7 +12,7 @@ template <class Tag>
 constexpr bool of_rows =
     std::is_same_v<Tag, SortGather> || std::is_same_v<Tag, RowAtomic> || std::is_same_v<Tag, ColumnBlocks>;
 template <class Tag>
-constexpr bool needs_indices = of_rows<Tag> || std::is_same_v<Tag, Owner>;
+constexpr bool needs_indices = of_rows<Tag> || std::is_same_v<Tag, Owner> || std::is_same_v<Tag, Partition>;
 
 template <class Tag, class T>
 Report deposit(Deposit<T> particles, const Operands<T>& operands, const Options& options) {
@@ -30,8 +30,9 @@ Report deposit(Deposit<T> particles, const Operands<T>& operands, const Options&
 /// The library takes gathered rows under any tag, but these have no row kernel and would be slow to compile again.
 template <class Tag>
 constexpr bool gathers =
-    !std::is_same_v<Tag, Cached> && !std::is_same_v<Tag, ScatterView> && !std::is_same_v<Tag, TeamScratch> &&
-    !std::is_same_v<Tag, Racy> && !std::is_same_v<Tag, Compat> && !std::is_same_v<Tag, CompatExact>;
+    !std::is_same_v<Tag, Cached> && !std::is_same_v<Tag, Partition> && !std::is_same_v<Tag, ScatterView> &&
+    !std::is_same_v<Tag, TeamScratch> && !std::is_same_v<Tag, Racy> && !std::is_same_v<Tag, Compat> &&
+    !std::is_same_v<Tag, CompatExact>;
 
 using Context = detail::Context<Exec>;
 
@@ -109,6 +110,8 @@ SumTable<T> scatter_strategies() {
       row<PrivateBins, T>("tally::PrivateBins",
                           "tuned for a host: a copy for each thread, SIMD over runs, prefetching"),
       row<Owner, T>("tally::Owner", "tuned for a host: each thread owns a range of the bins"),
+      row<Partition, T>("tally::Partition",
+                        "for many bins: updates grouped by bin first, then combined in fast memory"),
       row<ColumnBlocks, T>("tally::ColumnBlocks",
                            "for column-major rows on a host: each thread owns a block of the columns"),
       row<RowAtomic, T>("tally::RowAtomic", "for rows on a GPU: equal bins summed in registers, then vector atomics"),

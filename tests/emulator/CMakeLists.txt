@@ -3,7 +3,7 @@ add_library(tally_fibers OBJECT fiber.cpp scheduler.cpp)
 target_link_libraries(tally_fibers PRIVATE tally_flags)
 target_compile_options(tally_fibers PRIVATE -O2)
 
-add_executable(test_emulator ../main.cpp backend_test.cpp compat_test.cpp faults_test.cpp rows_test.cpp scatter_test.cpp sort_test.cpp sums_test.cpp)
+add_executable(test_emulator ../main.cpp backend_test.cpp compat_test.cpp faults_test.cpp partition_test.cpp rows_test.cpp scatter_test.cpp sort_test.cpp sums_test.cpp)
 target_link_libraries(test_emulator PRIVATE tally_fibers tally::tally tally_flags tally_sanitizers GTest::gmock PkgConfig::MPFR)
 set_target_properties(test_emulator PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

@@ -20,13 +20,15 @@ struct Scatter : OnDevice {
   /// One for each way that a team caches and reads its updates. Some indices are out of range.
   std::vector<Pattern> patterns() {
     constexpr Size many = 100000;  // more than scratch holds
-    return {{"one bin", 1, [](Size) { return 0; }},
-            {"few bins", 50, [&](Size) { return random() % 52 - 1; }},
-            {"short runs", many, [](Size i) { return i / 7; }},
-            {"long runs", many, [](Size i) { return i / 900 * 4001; }},
-            {"mixed runs", 300, [](Size i) { return i % 1000 < 500 ? i / 70 : i / 1000; }},
-            {"uniform", many, [&](Size) { return random() % many; }},
-            {"hot bins", many, [&](Size) { return random() % 2 == 0 ? random() % 3 * 40000 : random() % many; }}};
+    return {
+        {"one bin", 1, [](Size) { return 0; }},
+        {"few bins", 50, [&](Size) { return random() % 52 - 1; }},
+        {"short runs", many, [](Size i) { return i / 7; }},
+        {"long runs", many, [](Size i) { return i / 900 * 4001; }},
+        {"mixed runs", 300, [](Size i) { return i % 1000 < 500 ? i / 70 : i / 1000; }},
+        {"uniform", many, [&](Size) { return random() % many; }},
+        {"hot bins in a window", 2000, [&](Size) { return random() % 2 == 0 ? random() % 3 * 700 : random() % 2000; }},
+        {"hot bins", many, [&](Size) { return random() % 2 == 0 ? random() % 3 * 40000 : random() % many; }}};
   }
 
   /// Checks add(indices, values, out) on every pattern. With `cancel`, the order of rounded sums would show.
@@ -76,7 +78,7 @@ TEST_P(Scatter, FromAFunctorThatDiverges) {
 TEST_P(Scatter, Exactly) {
   check(1, true,
         [&](auto indices, auto values, auto out) { tally::scatter_add(exec, indices, values, out, tally::Exact{}); });
-  expect_launched({"tally::scatter::exact::exponents", "tally::scatter::cached"});
+  expect_launched({"tally::scatter::exact::choose", "tally::scatter::cached"});
 }
 
 TEST_P(Scatter, Maximum) {

@@ -125,6 +125,15 @@ TEST(Patterns, FormulasHold) {
   EXPECT_EQ(wrong, 0);
 }
 
+TEST(Patterns, StridedAndDriftingIndicesMoveAsStated) {
+  const auto strided = all_of<Size>(inputs_of("kind: scatter, indices: strided, size: 4, bins: 10000").indices);
+  EXPECT_EQ(strided, (std::vector<Size>{0, 4099, 8198, 2297}));
+  auto drifting = all_of<Size>(inputs_of("kind: scatter, indices: drifting, size: 9000, bins: 129999").indices);
+  for (Size i = 0; i < 9000; ++i) drifting[i] -= 10 * i;
+  const auto [low, high] = std::ranges::minmax(drifting);
+  EXPECT_TRUE(low >= 0 && low < 100 && high > 39900 && high < 40000) << low << " to " << high;
+}
+
 TEST(Patterns, MeshNodesMeetOneToEightElements) {
   const auto ordered = all_of<Size>(inputs_of("kind: scatter, indices: {pattern: mesh, cells: 3}").indices);
   const auto shuffled =

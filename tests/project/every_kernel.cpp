@@ -18,7 +18,7 @@ void every_kernel(const Kokkos::View<int*>& indices, const Kokkos::View<float*>&
   with_each([&](auto tag) { reduce(exec, values, total, tag); }, Atomic{}, TeamAtomic{}, TeamTree{}, ParallelReduce{},
             Exact{}, Auto{});
   with_each([&](auto tag) { scatter_add(exec, indices, values, out, tag); }, ScatterView{}, TeamScratch{}, Racy{},
-            Exact{}, Auto{});
+            Partition{}, Exact{}, Auto{});
   with_each([&](auto tag) { accumulate(exec, {2, 2}, keep<0>, Term{}, out, tag); }, TeamReduce{}, Exact{}, Auto{});
   with_each([&](auto tag) { ScatterPlan<float>(exec, indices, 2, tag).add(exec, values, out); }, Sorted{}, Exact{});
   const Kokkos::View<float**> rows;

@@ -9,6 +9,7 @@ import yaml
 
 DECKS = sorted((Path(__file__).resolve().parents[2] / "inputs").glob("*.yaml"))
 SMALLER = {
+    "scatter_sweep": "size=3000 bins=50000",
     "mesh_assembly": "indices.cells=16",
     "spatter_replay": "indices.count=3000",
     **dict.fromkeys(["quickstart", "scatter_suite", "sort_suite", "histogram", "graph_push"], "size=2^15"),

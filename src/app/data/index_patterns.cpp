@@ -5,6 +5,9 @@
 namespace tally::app {
 namespace {
 
+constexpr Size index_stride = 4099;  // a prime, and more than a page of floats
+constexpr Size drifting_window = 40000;
+
 /// floor(i * bins / size), carrying the remainder instead of dividing each time.
 ColumnPtr sorted_indices(Size size, Size bins) {
   return column_of_slices<Size>(size, [=](Size first, std::span<Size> out) {
@@ -49,6 +52,15 @@ ColumnPtr index_pattern(const Source& source, Size size, Size bins, Size seed) {
   if (name == "sorted") return sorted_indices(size, bins);
   if (name == "vertical") return vertical_indices(size, bins);
   if (name == "horizontal") return horizontal_indices(size, bins);
+  if (name == "strided") return column_of<Size>(size, [=](Size i) { return i * index_stride % bins; });
+  if (name == "drifting") {
+    const Size window = std::min(drifting_window, bins);
+    return column_of_slices<Size>(
+        size, [=, starts = sorted_indices(size, bins - window + 1)](Size first, std::span<Size> out) {
+          starts->fill(first, out);
+          for (Size& index : out) index += to_below(random(first++), window);
+        });
+  }
   if (name == "experts") {
     return column_of<Size>(size, [=, shuffle = Shuffle(size, random)](Size i) { return shuffle(i) % bins; });
   }

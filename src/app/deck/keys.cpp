@@ -63,6 +63,8 @@ const std::vector<PatternInfo>& patterns() {
       {"indices", "graph", "degrees by a power law: the k-th hottest bin with probability about 1 / sqrt(k)"},
       {"indices", "experts", "every bin equally often, in random order; 8 times unless both sizes are given"},
       {"indices", "sorted", "floor(i * bins / size)"},
+      {"indices", "strided", "4099 i mod bins"},
+      {"indices", "drifting", "uniform in a window of 40000 bins that moves from the first to the last"},
       {"indices", "vertical", "i mod bins: neighbours go to neighbouring bins"},
       {"indices", "horizontal", "runs of 64 updates to one bin, the bins far apart"},
       {"indices", "mesh", "the 8 nodes of each element of a hexahedral mesh", {}, {"cells", "order"}},

@@ -28,7 +28,8 @@ template <class Exec>
                               &report,
                               options.max_bytes.value_or(default_bytes),
                               options.team_size,
-                              options.ranks};
+                              options.ranks,
+                              options.workspace != nullptr};
   try {
     context.begin(label);
   } catch (...) {

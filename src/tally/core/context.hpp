@@ -32,6 +32,7 @@ struct Context {
   std::size_t cap;
   int team_size;  ///< as asked for; 0 leaves the choice to the strategy
   const Ranks* ranks = nullptr;
+  bool has_workspace = false;  ///< of the caller's; without one, taking memory costs an allocation and a wait
   std::size_t used = 0;
   Workspace::Top top = {};
   Rounding rounding = Rounding::to_nearest;  ///< of an exact sum

@@ -71,6 +71,9 @@ struct ScatterView {
 struct TeamScratch {
   static constexpr std::string_view name = "team_scratch";
 };
+struct Partition {
+  static constexpr std::string_view name = "partition";
+};
 struct Racy {
   static constexpr std::string_view name = "racy";
 };

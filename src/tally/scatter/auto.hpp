@@ -1,70 +1,19 @@
-// auto: chooses among the tuned paths, within the memory cap.
-//
-// On a GPU that is `cached`, whose teams each sample their own share of the indices, so the host need not
-// wait. On a host, a sample of the indices and the size of the output decide between `private_bins` and
-// `owner`. A functor may be called twice for an item.
+// auto: chooses among the tuned paths, within the memory cap. A functor may be called twice for an item.
 #pragma once
 
-#include "tally/scatter/atomic.hpp"
-#include "tally/scatter/gpu/cached.hpp"
-#include "tally/scatter/host/owner.hpp"
-#include "tally/scatter/host/private_bins.hpp"
+#include "tally/scatter/gpu/auto.hpp"
+#include "tally/scatter/host/auto.hpp"
 
 namespace tally::detail {
-
-/// Runs `owner` if it is likely to beat `private_bins`, and returns whether it did.
-template <class Exec, class Index, class T, UpdateTarget Target>
-bool try_owner(const Context<Exec>& context, const ArraySource<Index, T>& source, const Target& target, int threads) {
-  constexpr Size words_per_post = 4;      // clearing and merging this many cached words costs as much as one post
-  constexpr Size negligible_copies = 16;  // with this many updates for each word of the copies, they cost nothing
-  constexpr double max_owner_load = 2;    // in fair shares; a hotter bin makes the other threads wait for its owner
-  // Copies beyond this size together fall out of the last-level cache that one output would stay in. A bin's
-  // components share each miss, but are posted one by one.
-  const std::size_t shared_cache_bytes = std::size_t{4 << 20} * std::max(threads, 8) * target.out.columns;
-  const std::size_t bytes = target.out.size() * sizeof(typename Target::Word);
-  const Size updates = source.size() * target.out.columns, copied_words = target.span() * threads;
-  const bool small = bytes <= private_cache_bytes;
-  const bool copies_fit = private_bins_bytes(target, threads) <= context.available();
-  const bool copies_pay =
-      copied_words <= (small ? words_per_post : 1) * updates && bytes * threads <= shared_cache_bytes;
-  // Beside cheap copies `owner` can save little, and it loses where ascending indices straddle its splitters.
-  const bool copies_are_cheap = small || copied_words * negligible_copies <= updates;
-  if (threads == 1 || (copies_are_cheap && copies_pay && copies_fit)) return false;
-  if (owner_bytes(source, threads) > context.available()) return false;
-  if (context.measuring()) {  // the data may choose either, so both count
-    scatter_by_owner(context, source, target, {}, threads);
-    return false;
-  }
-  const BinSample sample = sample_bins(source, target, threads);
-  const bool unbalanced = sample.hottest_share * threads > max_owner_load;
-  if (copies_fit && ((copies_pay && !sample.ascending) || unbalanced)) return false;
-  scatter_by_owner(context, source, target, sample, threads);
-  return true;
-}
 
 /// Returns the name of the strategy that ran.
 template <class Exec, UpdateSource Source, UpdateTarget Target>
 [[gnu::noinline]] std::string_view scatter_best(const Context<Exec>& context, const Source& source,
                                                 const Target& target) {
-  const Size updates = source.size() * target.out.columns;
-  if constexpr (!on_host<Exec>) {
-    constexpr Size max_uncached = 4096;  // even in one bin, their atomics take no longer than setting up a cache
-    if (!is_array_source<Source> || updates > max_uncached) return scatter_cached(context, source, target);
-    scatter_atomically(context, source, target);
-    return Atomic::name;
+  if constexpr (on_host<Exec>) {
+    return scatter_best_on_host(context, source, target);
   } else {
-    int threads = threads_for(context.exec, source.size());
-    if constexpr (is_array_source<Source>) {
-      if (try_owner(context, source, target, threads)) return Owner::name;
-    }
-    // Use fewer threads, down to one that needs no copy, where the copies would not fit or would dwarf the work.
-    constexpr Size max_words_per_update = 32;
-    while (threads > 1 && (private_bins_bytes(target, threads) > context.available() ||
-                           target.span() * (threads - 1) > max_words_per_update * updates)) {
-      --threads;
-    }
-    scatter_privately(context, source, target, threads);
-    return PrivateBins::name;
+    return scatter_best_on_gpu(context, source, target);
   }
 }
 

@@ -1,15 +1,21 @@
 // exact: the true sum of each bin and its terms, rounded once, whatever the order.
 //
-// One pass finds the range of exponents. A second splits each term into integer digits (exact/digits.hpp)
-// and scatters those by the tuned path; a last kernel rounds. Extra memory: 8 bytes for each output and
-// plane, with two planes for ordinary floats and three for doubles. Where that is over the cap, the second
-// pass is repeated for one range of bins after another. A functor is called at least twice for each item.
+// A small output is summed in planes of integer digits (exact/digits.hpp), which the tuned kernels add like any
+// integers, and a large one is partitioned first. gpu/exact/ and host/exact_*.hpp hold those paths. What none of them
+// takes, such as a sum over ranks or under a small cap, is summed here: one pass finds the range of exponents, for
+// which the host waits, a second scatters the digits, and a last kernel rounds. That takes 8 bytes for each output and
+// plane, or repeats the second pass for one range of bins after another. A functor may be called several times for an
+// item.
 #pragma once
 
 #include "tally/core/fill.hpp"
 #include "tally/primitives/all_reduce.hpp"
 #include "tally/scatter/auto.hpp"
 #include "tally/scatter/exponent_pass.hpp"
+#include "tally/scatter/gpu/exact/partitioned.hpp"
+#include "tally/scatter/gpu/exact/planes.hpp"
+#include "tally/scatter/host/exact_buckets.hpp"
+#include "tally/scatter/host/exact_planes.hpp"
 
 namespace tally::detail {
 
@@ -71,9 +77,7 @@ template <class Exec, class T>
   }
 
   for (Size first = 0; first < out.rows; first += rows) {
-    Array<T> part = out;
-    part.data = &out(first);
-    part.rows = std::min(rows, out.rows - first);
+    const Array<T> part = rows_of(out, {first, std::min(first + rows, out.rows)});
     std::int64_t* words = nullptr;
     together(context.ranks, out, [&] {
       Context<Exec> pass = context;
@@ -87,9 +91,60 @@ template <class Exec, class T>
   }
 }
 
+/// Runs a path that does not wait for the host, unless none fits the memory, and returns whether it did.
+template <class Exec, UpdateSource Source, class T>
+bool try_without_waiting(const Context<Exec>& context, const Source& source, const Array<T>& out) {
+  const DevicePlanes<Exec, Source> planes(context, source, out);
+  if constexpr (is_array_source<Source>) {
+    constexpr Size few_updates = 16384;  // their partition is one launch, where the planes take three
+    const bool planes_pay = planes.reads_once() && source.size() > few_updates;
+    if (!planes_pay && out.columns == 1 && std::max(source.size(), out.rows) <= most_partitioned) {
+      ExactPartition<Exec, T> partition(context, source.size(), out);
+      if (partition.bytes() <= Size(context.available())) {
+        partition.run(context, {source.indices, out.rows}, source.values);
+        return true;
+      }
+    }
+  }
+  if (!planes.fits()) return false;
+  planes.run(context);
+  return true;
+}
+
+/// Runs a path that needs no pass over all the input for its range, if one suits, and returns whether it did.
+template <class Exec, UpdateSource Source, class T>
+bool try_without_range(const Context<Exec>& context, const Source& source, const Array<T>& out) {
+  if constexpr (bounds_terms<Source>) {
+    if (const auto digits = whole_digits(context, source, out)) {
+      Context<Exec> local = context;
+      auto* const words = local.template take<std::int64_t>(out.size() * Digits<T>::most_planes(source.size()));
+      const DigitTarget<T> target{packed(words, out.rows, out.columns), 0, *digits};
+      if (!context.measuring()) std::fill_n(target.out.data, target.span(), 0);
+      scatter_best(local, source, target);
+      if (!context.measuring()) round_planes(context.exec, *digits, target.out.data, out);
+      return true;
+    }
+  }
+  if constexpr (is_array_source<Source>) {
+    constexpr Size bins_per_update = 2;            // with more, planes for every bin cost more than any imbalance
+    constexpr Size least_bucketed_bins = 1 << 17;  // the planes of fewer stay in the cache
+    const bool sparse = out.rows > bins_per_update * source.size();
+    return out.columns == 1 && std::max(source.size(), out.rows) <= most_partitioned &&
+           (sparse || out.rows >= least_bucketed_bins) && sum_in_buckets(context, source, out, !sparse);
+  }
+  return false;
+}
+
 template <ReductionOp Op, class Exec, UpdateSource Source, class T>
 void run_scatter(Exact, Context<Exec> context, const Source& source, Array<T> out) {
   if constexpr (rounds<Op, T>) {
+    if (!context.ranks && source.size() > 0) {
+      if constexpr (on_host<Exec>) {
+        if (try_without_range(context, source, out)) return;
+      } else {
+        if (try_without_waiting(context, source, out)) return;
+      }
+    }
     sum_in_planes(
         context, out, [&] { return find_exponents(context, source); },
         [&](const Context<Exec>& pass, const DigitTarget<T>& target) {

@@ -35,7 +35,9 @@ KOKKOS_FORCEINLINE_FUNCTION void include_items(ExponentRange<T>& range, const So
 template <class T>
 void include_items(ExponentRange<T>& range, const Array<const T>& values, Interval items) {
   if (values.is_contiguous()) {
-    for (Size i = items.begin * values.columns; i < items.end * values.columns; ++i) range.include(values.data[i]);
+    ExponentRange<T> local = range;  // stays in registers, so that the compiler can use SIMD
+    for (Size i = items.begin * values.columns; i < items.end * values.columns; ++i) local.include(values.data[i]);
+    range = local;
   } else {
     for (Size row = items.begin; row < items.end; ++row) {
       for (int c = 0; c < values.columns; ++c) range.include(values(row, c));
@@ -78,11 +80,27 @@ struct ExponentKernel {
   }
 };
 
+inline constexpr int exponent_threads = 512;
+
+template <class Exec>
+int exponent_teams(const Exec& exec, Size items) {
+  constexpr int per_multiprocessor = 4;  // fills it
+  return static_cast<int>(std::min<Size>(
+      resident_teams<Exec>(backend::limits(exec), exponent_threads, per_multiprocessor), items / exponent_threads + 1));
+}
+
+/// Leaves a range for each team. Those of an array source do not count its terms.
+template <class Exec, UpdateSource Source, class T>
+void launch_exponent_pass(const Exec& exec, const Source& source, int teams, ExponentRange<T>* of_team) {
+  const std::size_t scratch = exponent_threads / backend::limits(exec).warp_size * sizeof(ExponentRange<T>);
+  backend::launch<exponent_threads, 2>("tally::scatter::exact::exponents", exec, {teams, exponent_threads, scratch},
+                                       ExponentKernel<T, decltype(values_of(source))>{values_of(source), of_team});
+}
+
 /// It fences, to hand the result back. A dry run gets the range of ordinary data.
 template <class Exec, UpdateSource Source>
 ExponentRange<typename Source::Value> find_exponents(Context<Exec> context, const Source& source) {
   using T = typename Source::Value;
-  const auto values = values_of(source);
   std::vector<ExponentRange<T>> parts;
   const auto ordinary = [&] { return ExponentRange<T>::ordinary(source.size()); };
   if constexpr (on_host<Exec>) {
@@ -91,21 +109,16 @@ ExponentRange<typename Source::Value> find_exponents(Context<Exec> context, cons
     parts.resize(threads);
     run_tasks("tally::scatter::exact::exponents", context.exec, threads, [&](int thread) {
       ExponentRange<T> range;
-      include_items(range, values, share(source.size(), thread, threads));
+      include_items(range, values_of(source), share(source.size(), thread, threads));
       parts[thread] = range;
     });
   } else {
-    constexpr int team_size = 512, per_multiprocessor = 4;  // fills a multiprocessor
-    const backend::Limits limits = backend::limits(context.exec);
     const Size affordable = std::max<Size>(context.available() / sizeof(ExponentRange<T>), 1);
-    parts.resize(std::min({Size{resident_teams<Exec>(limits, team_size, per_multiprocessor)},
-                           source.size() / team_size + 1, affordable}));
-    const int teams = static_cast<int>(parts.size());
+    const int teams = static_cast<int>(std::min<Size>(exponent_teams(context.exec, source.size()), affordable));
+    parts.resize(teams);
     ExponentRange<T>* of_team = context.template take<ExponentRange<T>>(teams);
     if (context.measuring()) return ordinary();
-    backend::launch<team_size, 2>("tally::scatter::exact::exponents", context.exec,
-                                  {teams, team_size, team_size / limits.warp_size * sizeof(ExponentRange<T>)},
-                                  ExponentKernel<T, std::remove_const_t<decltype(values)>>{values, of_team});
+    launch_exponent_pass(context.exec, source, teams, of_team);
     copy_to_host(context.exec, parts.data(), of_team, teams);
   }
   ExponentRange<T> range;

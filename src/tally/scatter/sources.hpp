@@ -27,6 +27,7 @@ struct ArraySource {
   Array<const T> values;
 
   [[nodiscard]] KOKKOS_FUNCTION Size size() const { return indices.rows; }
+  [[nodiscard]] ArraySource part(Interval items) const { return {rows_of(indices, items), rows_of(values, items)}; }
   [[nodiscard]] KOKKOS_FUNCTION bool is_flat() const {
     return indices.row_stride == 1 && values.row_stride == 1 && values.columns == 1;
   }
@@ -99,6 +100,12 @@ struct EmitSource {
     }
   }
 };
+
+/// Whether no output takes more terms than the source has items.
+template <class Source>
+inline constexpr bool bounds_terms = true;
+template <class Emit, class T>
+inline constexpr bool bounds_terms<EmitSource<Emit, T>> = false;
 
 template <UpdateSource Source, class Kernel>
 struct ForItem {

@@ -13,7 +13,7 @@ namespace tally::detail {
 
 /// A target is an array `out` of Words that combine by Op, or several planes of that shape, each out.size() past the
 /// one before. split(terms, warp, put) turns N terms into words and calls put(plane, Word (&)[N]); `splits` says
-/// that there may be several planes, whose words may be zero.
+/// that there may be several planes, whose words may be zero. split_one(term, put) calls put(plane, Word).
 template <class Target>
 concept UpdateTarget = ReductionOp<typename Target::Op> && requires(const Target& target) {
   { target.out } -> std::convertible_to<Array<typename Target::Word>>;
@@ -38,6 +38,18 @@ struct PlainTarget {
   KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Warp&, const Put& put) const {
     put(0, terms);
   }
+  template <class Put>
+  KOKKOS_FORCEINLINE_FUNCTION void split_one(T term, const Put& put) const {
+    put(0, term);
+  }
+};
+
+/// The planes of an exact sum, as a GPU chose them.
+template <class T>
+struct ChosenPlanes {
+  Digits<T> digits;
+  Size rows;               ///< of one pass
+  int first_usual, usual;  ///< the planes that nearly all digits fall in
 };
 
 /// The integer planes of an exact sum, for the bins from `first_bin` on. `out` is the most significant plane.
@@ -49,6 +61,11 @@ struct DigitTarget {
   Array<Word> out;
   Size first_bin;
   Digits<T> digits;
+  /// If this is set, the members above are only a guess. `cached` replaces them by those of this pass over the bins.
+  const ChosenPlanes<T>* chosen = nullptr;
+  int pass = 0;
+  Size bins = 0;
+  typename Digits<T>::Usual usual = {};  ///< set by `cached`, for planes that its windows hold
 
   [[nodiscard]] KOKKOS_FUNCTION Size row(Size bin) const { return Sum::combine(bin, -first_bin); }
   [[nodiscard]] KOKKOS_FUNCTION Size span() const { return out.size() * planes(); }
@@ -58,6 +75,10 @@ struct DigitTarget {
   KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Warp& warp, const Put& put) const {
     digits.split(terms, warp, put);
   }
+  template <class Put>
+  KOKKOS_FORCEINLINE_FUNCTION void split_one(T term, const Put& put) const {
+    digits.split_one(term, put);
+  }
 };
 
 /// Calls put(offset, word) for each word of one update, unless its bin is out of range.
@@ -65,9 +86,8 @@ template <UpdateTarget Target, class T, class Put>
 KOKKOS_FORCEINLINE_FUNCTION void place_update(const Target& target, Size bin, int component, T value, const Put& put) {
   const Size row = target.row(bin);
   if (!target.out.has_row(row)) return;
-  const T terms[1] = {value};
-  target.split(terms, SingleLane{}, [&](int plane, const auto& words) {
-    put(plane * target.out.size() + target.out.offset(row, component), words[0]);
+  target.split_one(value, [&](int plane, typename Target::Word word) {
+    put(plane * target.out.size() + target.out.offset(row, component), word);
   });
 }
 

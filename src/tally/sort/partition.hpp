@@ -17,13 +17,7 @@
 #include "tally/sort/host/base_case.hpp"
 #include "tally/sort/partition/rounds.hpp"
 
-namespace tally {
-
-struct Partition {
-  static constexpr std::string_view name = "partition";
-};
-
-namespace detail {
+namespace tally::detail {
 namespace sorting {
 
 /// Calls body(rounds). A host runs the team kernels only where the caller asked for a team size.
@@ -85,5 +79,4 @@ void run_sort(Partition, Context<Exec> context, const sorting::Records<I>& recor
   });
 }
 
-}  // namespace detail
-}  // namespace tally
+}  // namespace tally::detail

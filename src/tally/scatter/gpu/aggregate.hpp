@@ -57,10 +57,26 @@ struct CacheWriter {
   /// One atomic for each update. Lanes may call this on their own.
   template <class T, int N>
   KOKKOS_FORCEINLINE_FUNCTION void add_each(const Key (&keys)[N], const T (&terms)[N]) const {
-    target.split(terms, SingleLane{}, [&](int plane, const Word(&words)[N]) {
+    unsigned left = (1U << N) - 1;
+    if constexpr (Target::splits) {
       TALLY_UNROLL
-      for (int j = 0; j < N; ++j) put(plane, keys[j], words[j]);
-    });
+      for (int j = 0; j < N; ++j) {
+        Word digits[Digits<T>::Usual::planes];
+        if (target.usual.split(terms[j], digits) && cache.try_add_digits(target.usual.first_plane, keys[j], digits))
+          left -= 1U << j;
+      }
+      if (left == 0) return;
+    } else if constexpr (rounds<Op, Word>) {
+      if (cache.has_hot_keys()) {
+        TALLY_UNROLL
+        for (int j = 0; j < N; ++j) cache.template add<true>(keys[j], terms[j]);
+        return;
+      }
+    }
+    TALLY_UNROLL
+    for (int j = 0; j < N; ++j) {
+      if ((left >> j & 1) != 0) target.split_one(terms[j], [&](int plane, Word word) { put(plane, keys[j], word); });
+    }
   }
 
   /// One atomic for each run. The whole warp calls this together.
@@ -101,7 +117,11 @@ struct CacheWriter {
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION void put(int plane, Key key, Word word) const {
-    if (!Target::splits || word != 0) cache.add(plane, key, word);
+    if constexpr (Target::splits) {
+      if (word != 0) cache.add_digit(plane, key, word);
+    } else {
+      cache.add(key, word);
+    }
   }
 };
 

@@ -2,7 +2,8 @@
 //
 // Scratch is used in one of two ways at a time:
 // - A *window* is a dense sub-histogram of one range of keys. Spare room holds replicas of it, which lanes choose by
-//   their rank, so that even a hot bin sees little contention.
+//   their rank, so that even a hot bin sees little contention. Where there is room for only a few, the hottest key of
+//   each of 64 classes gets a replica for each lane, after the window.
 // - A *table* is a hash table with two candidate slots for each key, and no eviction. While it is `inserting`, a key
 //   claims a free slot, and hot keys are likely to come first. Once it is `frozen`, it is only looked up.
 //
@@ -42,20 +43,25 @@ template <class Word>
 struct CacheLayout {
   static constexpr int header_bytes = 16;  // for broadcasting the sample
   static constexpr int banks = 32;         // of shared memory
+  static constexpr int hot_keys = 64;
+  /// Their replicas, and then the keys themselves.
+  static constexpr int hot_words = hot_keys * banks + hot_keys;
   Word* global;
   Key plane_size;
-  int planes;
-  int bytes;       ///< after the header
-  int log2_slots;  ///< log2 of a table's slots
+  int planes;           ///< in a window
+  int bytes;            ///< after the header
+  int log2_slots;       ///< log2 of a table's slots
+  int first_plane = 0;  ///< in a window
 
   /// The most keys in a window.
   [[nodiscard]] KOKKOS_FUNCTION int capacity() const { return bytes / int{sizeof(Word)} / banks * banks / planes; }
 
   /// log2 of the replicas in a window of these keys, which will take about this many updates.
-  [[nodiscard]] KOKKOS_FUNCTION int log2_replicas(Size keys, Size updates) const {
+  [[nodiscard]] KOKKOS_FUNCTION int log2_replicas(Size keys, Size updates, int spared = 0) const {
     constexpr Size max_replicas = 128;    // beyond this, contention hardly falls any further
     constexpr Size updates_per_slot = 4;  // pay for clearing and flushing it
-    return floor_log2(Kokkos::min(max_replicas, Kokkos::min<Size>(capacity(), updates / updates_per_slot) / keys));
+    return floor_log2(
+        Kokkos::min(max_replicas, Kokkos::min<Size>(capacity() - spared, updates / updates_per_slot) / keys));
   }
 };
 
@@ -69,27 +75,62 @@ class BinCache {
   KOKKOS_FORCEINLINE_FUNCTION BinCache(const Team& team, const CacheLayout<Word>& layout)
       : team_(team), layout_(layout) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(int plane, Key key, Word word) {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_hot_keys() const { return has_hot_keys_; }
+
+  /// `Hot` looks the key up among the hot ones, which there must be.
+  template <bool Hot = false>
+  KOKKOS_FORCEINLINE_FUNCTION void add(Key key, Word word) {
+    if (const Key offset = key - first_; offset < keys_) return add_to_window<Hot>(offset, word);
+    if (key != no_key) add_elsewhere(key, word);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_digit(int plane, Key key, Word word) {
+    const Key offset = key - first_, in_window = plane - layout_.first_plane;
+    if (offset < keys_ && in_window < Key(layout_.planes)) return add_to_window(in_window * keys_ + offset, word);
+    if (key != no_key) add_elsewhere(key + plane * layout_.plane_size, word);
+  }
+
+  /// Adds to neighbouring planes, which any window holds, if one holds the key. Returns whether it did.
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION bool try_add_digits(int first_plane, Key key, const Word (&digits)[N]) {
     const Key offset = key - first_;
-    if (offset < keys_) {
-      update_atomically<Op>(words() + swizzled(((plane * keys_ + offset) << log2_replicas_) + replica_), word, team_);
-    } else if (key != no_key) {
-      key += plane * layout_.plane_size;
-      const int slot = table == TableState::closed ? -1 : find(key);
-      if (slot >= 0) {
-        update_atomically<Op>(words() + slot, word, team_);
-      } else {
-        update_atomically<Op>(layout_.global + key, word);
-      }
-    }
+    if (offset >= keys_) return false;
+    TALLY_UNROLL
+    for (int p = 0; p < N; ++p) add_to_window((first_plane - layout_.first_plane + p) * keys_ + offset, digits[p]);
+    return true;
+  }
+
+  /// Whether a window is open in which no two lanes of a warp share a word.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_replica_per_lane() const {
+    return keys_ > 0 && 1 << log2_replicas_ >= layout_.banks;
   }
 
   // The whole team makes the calls below together.
 
+  /// Before a window with room for them, chooses its hot keys. sample(note) calls note(key) for each key of a sample.
+  template <class Sample>
+  KOKKOS_FORCEINLINE_FUNCTION void find_hot_keys(Key first, Key keys, const Sample& sample) {
+    constexpr int offset_bits = 18;  // below a key's count
+    auto* const counts = reinterpret_cast<Key*>(words());
+    for (Key i = team_.rank(); i < keys; i += team_.size()) counts[i] = 0;
+    for (int i = team_.rank(); i < layout_.hot_keys; i += team_.size()) hot_offsets()[i] = 0;
+    for (int i = team_.rank(); i < layout_.hot_keys * layout_.banks; i += team_.size())
+      hot_words()[i] = Op::template identity<Word>();
+    team_.barrier();
+    sample([&](Key key) {
+      if (const Key offset = key - first; offset < keys)
+        update_atomically<Max>(hot_offsets() + class_of(offset),
+                               (team_.fetch_add(counts + offset, 1) + 1) << offset_bits | offset, team_);
+    });
+    team_.barrier();
+    for (int i = team_.rank(); i < layout_.hot_keys; i += team_.size()) hot_offsets()[i] &= (1U << offset_bits) - 1;
+    has_hot_keys_ = true;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void open_window(Key first, Key keys, Size updates) {
     first_ = first;
     keys_ = keys;
-    log2_replicas_ = layout_.log2_replicas(keys, updates);
+    log2_replicas_ = layout_.log2_replicas(keys, updates, has_hot_keys_ ? layout_.hot_words : 0);
     // With a replica for each lane, each lane has its own bank. With fewer, lanes 8 or 16 apart get different ones.
     const int lane = team_.rank() ^ team_.rank() >> 3;
     replica_ = lane & ((1 << log2_replicas_) - 1);
@@ -109,10 +150,17 @@ class BinCache {
           update<Op, Wide<Op, Word>>(
               total, words()[swizzled(((plane * keys_ + i) << log2_replicas_) + ((c + i) & (replicas - 1)))]);
         }
-        flush(plane * layout_.plane_size + first_ + i, static_cast<Word>(total));
+        flush((layout_.first_plane + plane) * layout_.plane_size + first_ + i, static_cast<Word>(total));
       }
     }
+    for (int i = team_.rank(); has_hot_keys_ && i < layout_.hot_keys; i += team_.size()) {
+      auto total = Op::template identity<Wide<Op, Word>>();
+      for (int c = 0; c < layout_.banks; ++c)
+        update<Op, Wide<Op, Word>>(total, hot_words()[i * layout_.banks + ((c + i) & (layout_.banks - 1))]);
+      flush(first_ + hot_offsets()[i], static_cast<Word>(total));
+    }
     keys_ = 0;
+    has_hot_keys_ = false;
     team_.barrier();
   }
 
@@ -137,15 +185,44 @@ class BinCache {
   const CacheLayout<Word>& layout_;
   Key first_ = 0, keys_ = 0, replica_ = 0, swizzle_ = 0;
   int log2_replicas_ = 0;
+  bool has_hot_keys_ = false;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int slots() const { return 1 << layout_.log2_slots; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* words() const {
     return team_.template scratch<Word>(layout_.header_bytes);
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key* tags() const { return reinterpret_cast<Key*>(words() + slots()); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* hot_words() const {
+    return words() + layout_.bytes / int{sizeof(Word)} / layout_.banks * layout_.banks - layout_.hot_words;
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key* hot_offsets() const {
+    return reinterpret_cast<Key*>(hot_words() + layout_.hot_keys * layout_.banks);
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key class_of(Key offset) const {
+    return offset * golden_ratio / (no_key / layout_.hot_keys + 1);
+  }
   /// An XOR swizzle, which keeps keys with a regular stride from causing bank conflicts.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key swizzled(Key slot) const {
     return slot ^ (slot / layout_.banks & swizzle_);
+  }
+
+  template <bool Hot = false>
+  KOKKOS_FORCEINLINE_FUNCTION void add_to_window(Key offset, Word word) const {
+    Word* place = words() + swizzled((offset << log2_replicas_) + replica_);
+    if constexpr (Hot) {
+      if (hot_offsets()[class_of(offset)] == offset)
+        place = hot_words() + class_of(offset) * layout_.banks + team_.rank() % layout_.banks;
+    }
+    update_atomically<Op>(place, word, team_);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_elsewhere(Key key, Word word) const {
+    const int slot = table == TableState::closed ? -1 : find(key);
+    if (slot >= 0) {
+      update_atomically<Op>(words() + slot, word, team_);
+    } else {
+      update_atomically<Op>(layout_.global + key, word);
+    }
   }
 
   /// Claims the slot for `key` if it is free and the table is inserting. Returns the key that it held before.

@@ -8,29 +8,38 @@
 namespace tally::detail {
 
 struct KeySample {
+  static constexpr int pairs = 8;
   static constexpr int items = 1024;  // one for each thread of a full team
 
   Key lowest = no_key, highest = 0;
-  std::uint32_t updates = 0;  ///< of the sampled items, and in range
-  std::uint32_t repeats = 0;  ///< sampled items whose last update has the same key as the next item's
+  std::uint32_t updates = 0;     ///< of the sampled items, and in range
+  std::uint16_t repeats = 0;     ///< sampled items whose last update has the same key as the next item's
+  std::uint16_t collisions = 0;  ///< of a thread's last key with those of the next `pairs` lanes
 
   /// With fewer repeats than a quarter, aggregation costs more than it saves.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_runs() const { return repeats > items / 4; }
-  /// Without runs, repeats are chance collisions. One item in 200 is more than evenly used bins would give.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_collisions() const { return repeats > items / 200; }
+  /// One pair in 200 is more than evenly used bins would give.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_collisions(int team_size) const {
+    return 200 * collisions > pairs * team_size;
+  }
 };
 
-/// Takes one item from each of many equal strata, at a pseudo-random place so that it follows no period in the data.
+/// A place in one of many equal strata of the items. It is pseudo-random, so that it follows no period in the data.
+KOKKOS_FORCEINLINE_FUNCTION Size sampled_item(Interval items, int stratum, int strata) {
+  // The stratum and the place in it, as a number with 16 fractional bits.
+  return items.begin + ((Size{stratum} << 16 | (stratum * golden_ratio >> 16)) * items.size() >> 16) / strata;
+}
+
 /// Every thread gets the result. It overwrites the cache's scratch, so no window or table may be open.
 template <TeamHandle Team, UpdateSource Source, UpdateTarget Target>
 KOKKOS_FORCEINLINE_FUNCTION KeySample sample_keys(const Team& team, const Source& source, const Target& target,
                                                   Interval items) {
   constexpr int header_bytes = CacheLayout<typename Target::Word>::header_bytes;
   KeySample sample;
+  Key last = no_key;
   for (int s = team.rank(); s < KeySample::items; s += team.size()) {
-    // The stratum and the place in it, as a number with 16 fractional bits.
-    const Size i = items.begin + ((Size{s} << 16 | (s * golden_ratio >> 16)) * items.size() >> 16) / KeySample::items;
-    Key last = no_key, neighbour = no_key;
+    const Size i = sampled_item(items, s, KeySample::items);
+    Key neighbour = last = no_key;
     auto note = [&](Size bin, int c, auto) {
       last = key_of(target, bin, c);
       if (last == no_key) return;
@@ -43,9 +52,11 @@ KOKKOS_FORCEINLINE_FUNCTION KeySample sample_keys(const Team& team, const Source
     source.visit(Kokkos::min(i + 1, items.end - 1), note_neighbour);
     sample.repeats += last == neighbour && last != no_key ? 1 : 0;
   }
+  for (int k = 1; k <= KeySample::pairs; ++k)
+    sample.collisions += team.shuffle(last, team.lane() + k) == last && last != no_key ? 1 : 0;
   const auto merge = [](KeySample& a, const KeySample& b) {
     a = {Kokkos::min(a.lowest, b.lowest), Kokkos::max(a.highest, b.highest), a.updates + b.updates,
-         a.repeats + b.repeats};
+         static_cast<std::uint16_t>(a.repeats + b.repeats), static_cast<std::uint16_t>(a.collisions + b.collisions)};
   };
   static_assert(sizeof(KeySample) <= header_bytes);
   team_reduce(team, sample, merge, header_bytes);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "tally/backend/memory.hpp"
 #include "tally/core/host.hpp"
@@ -22,6 +23,18 @@ inline constexpr int host_block = 256;
 
 /// About one core's L2: bins beyond this are worth prefetching.
 inline constexpr std::size_t private_cache_bytes = 512 << 10;
+
+/// The least and the greatest of a block's indices.
+template <class Index>
+std::pair<Index, Index> block_extremes(const Index* bins) {
+  Index low = bins[0], high = low;
+  for (int j = 0; j < host_block; ++j) {  // a fixed length and no std::min, so that g++ uses SIMD
+    const Index bin = bins[j];
+    low = bin < low ? bin : low;
+    high = bin > high ? bin : high;
+  }
+  return {low, high};
+}
 
 template <UpdateTarget Target>
 class HostAdder {

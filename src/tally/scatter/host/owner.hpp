@@ -143,12 +143,7 @@ class alignas(128) OwnerThread {
     };
     const Index* bins = &source_.indices(block.begin);
     if (source_.indices.row_stride != 1 || block.size() < host_block || !mine(bins[0])) return false;
-    Index low = bins[0], high = low;
-    for (int j = 0; j < host_block; ++j) {  // a fixed length and no std::min, so that g++ uses SIMD
-      const Index bin = bins[j];
-      low = bin < low ? bin : low;
-      high = bin > high ? bin : high;
-    }
+    const auto [low, high] = block_extremes(bins);
     return mine(low) && mine(high);
   }
 

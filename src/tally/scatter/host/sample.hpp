@@ -11,9 +11,11 @@
 namespace tally::detail {
 
 struct BinSample {
-  std::vector<Size> rows;    ///< of the sampled updates that are in range, ascending
-  double hottest_share = 0;  ///< the fraction of them in the max_samples frequent row
-  bool ascending = false;    ///< early updates go to low rows and late ones to high rows, with few exceptions
+  std::vector<Size> rows;     ///< of the sampled updates that are in range, ascending
+  double hottest_share = 0;   ///< the fraction of them in the most frequent row
+  double repeated_share = 0;  ///< in rows that occur more than once
+  double local_share = 0;     ///< that lie near the one before, as where the indices ascend or drift
+  bool ascending = false;     ///< early updates go to low rows and late ones to high rows, with few exceptions
 
   /// The row that about `part` in `parts` of the updates fall below.
   [[nodiscard]] Size quantile(int part, int parts) const { return rows.empty() ? 0 : rows[rows.size() * part / parts]; }
@@ -34,7 +36,14 @@ struct BinSample {
   for (auto run = sample.rows.begin(); run != sample.rows.end();) {
     const auto end = std::upper_bound(run, sample.rows.end(), *run);
     sample.hottest_share = std::max(sample.hottest_share, static_cast<double>(end - run) / static_cast<double>(size));
+    if (end - run > 1) sample.repeated_share += static_cast<double>(end - run) / static_cast<double>(size);
     run = end;
+  }
+  constexpr Size near_rows = Size{1} << 19;  // a window of these stays in the cache
+  for (Size i = 1; i < size; ++i) {
+    const Size apart = std::abs(in_order[i] - in_order[i - 1]),
+               swept = (sample.rows.back() - sample.rows.front()) / size;
+    if (apart < std::max(near_rows, 4 * swept)) sample.local_share += 1 / static_cast<double>(size);
   }
   // Nine in ten stay with the thread that reads them, and no bin is more than half of one thread's work.
   sample.ascending = local * 10 > size * 9 && sample.hottest_share * threads < 0.5;

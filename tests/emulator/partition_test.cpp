@@ -1,0 +1,63 @@
+// The GPU's partition, and the exact sums of scalars.
+#include "support.hpp"
+// The emulator comes first.
+
+#include "../rows/scalars.hpp"
+
+namespace emulator {
+namespace {
+
+namespace rows = tally::test::rows;
+
+struct ManyBins : OnDevice {
+  /// The thresholds grow with the multiprocessors.
+  void SetUp() override {
+    OnDevice::SetUp();
+    device.processors = 1;
+  }
+  static constexpr Size scale = 34000;
+};
+TALLY_ON_BOTH_DEVICES(ManyBins);
+
+TEST_P(ManyBins, Partition) {
+  using enum rows::Pattern;
+  device.processors = 2;
+  rows::check_partition<tally::Sum, float>(tally::Partition{}, with_bad, scale, 200000, random);
+  rows::check_partition<tally::Sum, double>(tally::Partition{}, zipf, scale / 2, 3000, random);
+  rows::check_partition<tally::Max, float>(tally::Partition{}, half_in_one, scale / 4, 50, random);
+  expect_launched({"tally::scatter::partition::split", "tally::scatter::partition::combine"});
+}
+
+TEST_P(ManyBins, AutoTakesEachRoute) {
+  tally::Workspace workspace(exec);
+  const auto check = [&](Size count, Size bins, const auto& index) {
+    std::vector<Size> indices(count);
+    for (Size i = 0; i < count; ++i) indices[i] = index(i);
+    rows::whole_numbers<tally::Sum, float>(indices, bins, random).check([&](auto list, auto values, auto out) {
+      tally::scatter_add(exec, list, values, out, tally::Auto{}, {.workspace = &workspace});
+    });
+  };
+  check(scale, 150000, [&](Size) { return random() % 150010; });
+  check(scale, 150000, [](Size i) { return i / 9; });
+  check(scale, 7000000, [](Size i) { return i * 210 - 5; });
+  expect_launched({"tally::scatter::cached", "tally::scatter::atomics_in_order"});
+  check(5 * scale, 150000, [&](Size) { return random() % 150010; });
+  expect_launched({"tally::scatter::partition::split"});
+}
+
+TEST_P(ManyBins, Exactly) {
+  for (const rows::Spread& spread : rows::spreads(scale)) {
+    rows::check_exact_scalars<float>(spread, random);
+    rows::check_exact_scalars<double>(spread, random);
+  }
+  expect_launched({"tally::scatter::exact::survey", "tally::scatter::exact::ascending",
+                   "tally::scatter::exact::buckets", "tally::scatter::exact::choose", "tally::scatter::exact::round"});
+}
+
+TEST_P(ManyBins, ExactlyUnderASmallCap) {
+  rows::check_exact_scalars<float>({"in passes", 2000, 2000, [](Size) { return 9; }}, random, {.max_bytes = 80000});
+  expect_launched({"tally::scatter::exact::exponents", "tally::scatter::exact::choose", "tally::scatter::cached"});
+}
+
+}  // namespace
+}  // namespace emulator
