@@ -18,7 +18,7 @@ using testing::HasSubstr;
 std::string fault_of(Doubles input, Doubles output, const Positions& offsets, const Positions& payload = {},
                      app::SortOrder order = {}) {
   const Positions positions = payload.empty() ? Positions{} : Positions{0, 1, 2, 3};
-  app::SortSurvey before(offsets), after(offsets, order);
+  app::SortSummary before(offsets), after(offsets, order);
   before.add(std::span(input), positions);
   const std::size_t half = output.size() / 2, payload_half = payload.size() / 2;
   after.add(std::span(output).first(half), std::span(payload).first(payload_half));

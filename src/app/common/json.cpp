@@ -11,9 +11,9 @@ namespace tally::app {
 namespace {
 
 /// A first pass that builds nothing: it applies the limits, and notes the lines.
-class JsonSurvey final : public nlohmann::json_sax<nlohmann::json>, private std::streambuf {
+class JsonCheck final : public nlohmann::json_sax<nlohmann::json>, private std::streambuf {
  public:
-  JsonSurvey(const Content& content, std::string_view list_key) : reached_{content.name, 1}, list_key_(list_key) {
+  JsonCheck(const Content& content, std::string_view list_key) : reached_{content.name, 1}, list_key_(list_key) {
     const std::string_view text = content.text();
     counted_ = const_cast<char*>(text.data());
     setg(counted_, counted_, counted_ + text.size());
@@ -81,7 +81,7 @@ JsonFile parse_json(const Content& content, std::string_view list_key) {
   if (std::ssize(content.bytes) > limits::json_bytes) {
     reject({content.name}, "a JSON file may be at most {}", byte_text(limits::json_bytes));
   }
-  std::vector<Location> records = JsonSurvey(content, list_key).find_records();
+  std::vector<Location> records = JsonCheck(content, list_key).find_records();
   return {nlohmann::json::parse(content.text(), nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true),
           std::move(records)};
 }

@@ -59,9 +59,9 @@ class OwnedSort final : public Experiment {
   }
 
   [[nodiscard]] std::array<Size, 2> all_hashes(Span keys, Span payload) const {
-    SortSurvey survey(bounds_);
-    survey.add(keys, payload.as<std::int64_t>());
-    std::array<Size, 2> hashes = survey.hashes();
+    SortSummary summary(bounds_);
+    summary.add(keys, payload.as<std::int64_t>());
+    std::array<Size, 2> hashes = summary.hashes();
     world::add_up(hashes);
     return hashes;
   }
@@ -78,7 +78,7 @@ class OwnedSort final : public Experiment {
     Size key = last_before(keys.span());
     const Size position = last_before(payload.span());
     const bool follows = world::rank() > 0 && keys_.size() > 0;
-    SortSurvey order(bounds_, {inputs_.stable, inputs_.descending});
+    SortSummary order(bounds_, {inputs_.stable, inputs_.descending});
     if (follows) order.add({inputs_.type, &key, 1}, {&position, inputs_.payload ? 1U : 0U});
     order.add(keys.span(), payload.span().as<std::int64_t>());
     conclude(result, order.fault(order), keys_.rows().begin - (follows ? 1 : 0), keys.span());

@@ -44,7 +44,7 @@ class SortExperiment final : public Experiment {
     generate();
     copy_bytes(original_.data(), keys_.data(), copied_bytes(inputs), true, true);
     write_positions(payload_.data(), payload_.size());
-    input_checksum_ = survey(input_);
+    input_checksum_ = summarise(input_);
   }
 
   Measurement measure(const Settings& settings) override {
@@ -119,8 +119,8 @@ class SortExperiment final : public Experiment {
     write_positions(payload_.data(), payload_.size());
   }
 
-  /// Adds the device's arrays to the survey, and returns the keys' checksum.
-  std::string survey(SortSurvey& survey) const {
+  /// Adds the device's arrays to the summary, and returns the keys' checksum.
+  std::string summarise(SortSummary& summary) const {
     Checksum checksum;
     std::vector<std::int64_t> payload;
     for (Size first = 0; first < inputs_.size; first += piece_size) {
@@ -130,13 +130,13 @@ class SortExperiment final : public Experiment {
         payload.resize(count);
         to_host(std::span(payload), payload_.data() + first);
       }
-      survey.add(piece_.first(count), payload);
+      summary.add(piece_.first(count), payload);
       checksum.add(piece_.first(count).bytes());
     }
     return checksum.hex();
   }
 
-  [[nodiscard]] std::string describe_race(const std::string& fault, const SortSurvey& output) const {
+  [[nodiscard]] std::string describe_race(const std::string& fault, const SortSummary& output) const {
     if (fault.empty()) return "no key was lost or repeated this time";
     const Buffer before(inputs_.type, inputs_.size), after = download(keys());
     fill_in_parallel(*inputs_.values, 0, before.span());
@@ -146,8 +146,8 @@ class SortExperiment final : public Experiment {
   }
 
   void verify(const SortStrategy& strategy, const Settings& settings, Measurement& result) const {
-    SortSurvey output(bounds_, {inputs_.stable, inputs_.descending});
-    result.checksum = survey(output);
+    SortSummary output(bounds_, {inputs_.stable, inputs_.descending});
+    result.checksum = summarise(output);
     result.reason = output.fault(input_);
     result.status = result.reason.empty() ? Status::pass : Status::fail;
     if (strategy.is(SortStrategy::unsafe)) {
@@ -169,7 +169,7 @@ class SortExperiment final : public Experiment {
   Vector<std::byte> keys_, original_;
   Vector<std::int64_t> payload_, offsets_;
   Buffer piece_;
-  SortSurvey input_;
+  SortSummary input_;
   std::string input_checksum_;
 };
 

@@ -59,7 +59,7 @@ Size count_missing(const std::vector<std::uint64_t>& wanted, const std::vector<s
 }  // namespace
 
 template <class Key>
-void SortSurvey::add_typed(std::span<const Key> keys, std::span<const std::int64_t> payload) {
+void SortSummary::add_typed(std::span<const Key> keys, std::span<const std::int64_t> payload) {
   struct Part {
     std::uint64_t keys = 0, pairs = 0;
     Size descents = 0, first_descent = 0, first_unstable = 0;
@@ -100,12 +100,12 @@ void SortSurvey::add_typed(std::span<const Key> keys, std::span<const std::int64
   if (!payload.empty()) last_payload_ = payload.back();
 }
 
-void SortSurvey::add(Span keys, std::span<const std::int64_t> payload) {
+void SortSummary::add(Span keys, std::span<const std::int64_t> payload) {
   if (bytes_of(keys.type) == 2) return add(widened(keys).span(), payload);
   with_type(keys.type, [&]<class Key>(Key) { add_typed<Key>(keys.as<Key>(), payload); });
 }
 
-std::string SortSurvey::fault(const SortSurvey& input) const {
+std::string SortSummary::fault(const SortSummary& input) const {
   if (keys_ != input.keys_) return "keys were lost, repeated or moved out of their segment";
   if (pairs_ != input.pairs_) return "payloads were parted from their keys";
   if (descents_ > 0) {

@@ -16,16 +16,17 @@ struct SortOrder {
 };
 
 /// What an array's pieces, added in order, show.
-class SortSurvey {
+class SortSummary {
  public:
-  /// `offsets` bound the segments, and must outlive the survey.
-  explicit SortSurvey(std::span<const std::int64_t> offsets, SortOrder order = {}) : offsets_(offsets), order_(order) {}
+  /// `offsets` bound the segments, and must outlive the summary.
+  explicit SortSummary(std::span<const std::int64_t> offsets, SortOrder order = {})
+      : offsets_(offsets), order_(order) {}
 
   /// `payload` is as long as `keys`, or empty.
   void add(Span keys, std::span<const std::int64_t> payload);
 
   /// Why this is not `input` sorted; empty where it is.
-  [[nodiscard]] std::string fault(const SortSurvey& input) const;
+  [[nodiscard]] std::string fault(const SortSummary& input) const;
 
   /// Of the keys, and of the keys with their payloads. Those of an array's parts add up to the whole's.
   [[nodiscard]] std::array<Size, 2> hashes() const { return {static_cast<Size>(keys_), static_cast<Size>(pairs_)}; }
