@@ -106,6 +106,31 @@ def test_a_bad_number_in_a_file_that_is_never_held_is_named(run):
     assert "0.5, at position 3000, is not a whole number" in run("tally", "run", "deck.yaml", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("keys", "odd_one", "status", "message"),
+    [
+        ("indices: {file: a.npy}", np.int32(70), 0, "bins 71"),
+        ("indices: {file: a.npy}, bins: 9", np.int64(-1), 2, "index -1 at position 2500 is out of range"),
+        ("indices: {file: a.npy}", 1.5, 2, "1.5, at position 2500, is not a whole number"),
+        ("values: {file: a.npy}, bins: 9, type: i32", np.nan, 2, "at position 2500, is not a whole number"),
+        ("values: {file: a.npy}, bins: 9, type: i64", np.uint64(2**64 - 1), 2, "position 2500, is outside the range"),
+        ("values: {file: a.npy}, bins: 9, type: f32", -1e300, 2, "position 2500, is outside the range"),
+        ("values: {file: a.npy}, bins: 9, type: f32", 1e-300, 0, "1e-300"),
+        ("values: {file: a.npy}, bins: 9, type: f32", np.int32(2**24 + 1), 0, "16777217"),
+    ],
+)
+def test_ranks_that_scan_a_share_of_a_file_find_what_one_rank_finds(run, keys, odd_one, status, message):
+    numbers = np.arange(3000).astype(type(odd_one)) % 3
+    numbers[1], numbers[2500] = (2**30 if "values" in keys else 2), odd_one
+    np.save("a.npy", numbers)
+    Path("deck.yaml").write_text(f"{{kind: scatter, distribution: owned, {keys}}}")
+    done = run(MPIEXEC, "-n", "2", "tally", "check", "deck.yaml", status=status)
+    assert message in done.stdout + done.stderr
+    assert (
+        "on rank" not in done.stderr and "rank 1:" not in done.stderr
+    )  # so rank 0 knew, though it is in rank 1's share
+
+
 @pytest.mark.skipif(not Path(os.environ["TALLY"]).with_name("bench_exchange").exists(), reason="it is not built")
 def test_the_benchmark_sends_what_the_manual_says_and_has_one_checksum(run, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")

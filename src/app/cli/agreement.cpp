@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "app/cli/failure.hpp"
+#include "app/data/witnesses.hpp"
 #include "app/run/world.hpp"
 
 namespace tally::app {
@@ -41,11 +42,32 @@ void require_same(const Fingerprints& mine, std::string_view what) {
   });
 }
 
+bool is_same_on_all_ranks(Size number) { return world::largest(number) == -world::largest(-number); }
+
+/// Each rank scans its share of each array. Where the ranks' arrays differ, each is left to scan all of its own.
+void share_scans(const std::vector<StoredPtr>& arrays) {
+  if (!is_same_on_all_ranks(std::ssize(arrays))) return;
+  for (const StoredPtr& array : arrays) {
+    const Size size = array->size(), each = (size + world::size() - 1) / world::size();
+    if (!is_same_on_all_ranks(size)) continue;
+    const Size first = std::min(size, each * world::rank());
+    for (const Witness& mine : find_witnesses(*array, first, std::min(each, size - first))) {
+      const bool best = mine.score == world::largest(mine.score);
+      // A rank keeps its own as well, in case its copy of the file differs.
+      for (const Size position : {world::largest(best ? mine.position : -1), mine.position}) {
+        if (position >= 0) array->witnesses.push_back(position);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Batch> agreed_batch(const Request& request) {
   std::unique_ptr<Batch> batch;
   on_all_ranks([&] { batch = std::make_unique<Batch>(request); });
+  share_scans(batch->in_files);
+  on_all_ranks([&] { batch->open(request); });
   if (world::size() == 1) return batch;
   require_same(batch->files.fingerprints(), "the data");
   Fingerprints jobs;

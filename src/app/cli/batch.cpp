@@ -1,7 +1,9 @@
 #include "app/cli/batch.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "app/cli/console.hpp"
 #include "app/cli/destinations.hpp"
@@ -61,9 +63,17 @@ Path Job::output_path(const std::string& pattern, const Choice& choice) const {
          replace_all(replace_all(pattern, "{strategy}", strategy), "{case}", description.case_id(strategy));
 }
 
-Batch::Batch(const Request& request) : files(free_memory().host) {
+Batch::Batch(const Request& request) : files(free_memory().host), problems(read_problems(request)) {
+  for (const Problem& problem : problems) {
+    for (const StoredPtr& array : arrays_in_files(problem, files)) {
+      if (std::ranges::find(in_files, array) == in_files.end()) in_files.push_back(array);
+    }
+  }
+}
+
+void Batch::open(const Request& request) {
   CaseRegister seen;
-  for (Problem& problem : read_problems(request)) {
+  for (Problem& problem : std::exchange(problems, {})) {
     if (request.command == Command::advise) problem.output = problem.payload_output = "";
     const Inputs inputs = open_inputs(problem, files);
     Description description = describe(problem, inputs);

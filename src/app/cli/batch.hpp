@@ -22,13 +22,17 @@ struct Job {
 };
 
 struct Batch {
-  /// Throws BadInput.
+  /// Reads the decks, and finds the arrays that stay in their files. This and open() throw BadInput.
   explicit Batch(const Request& request);
+  /// Makes the jobs.
+  void open(const Request& request);
 
   /// Prints each of the jobs' warnings once.
   void warn() const;
 
   FileCache files;
+  std::vector<Problem> problems;  ///< until they are jobs
+  std::vector<StoredPtr> in_files;
   std::vector<Job> jobs;
   Size cases = 0;
 };

@@ -77,8 +77,11 @@ void IndexSource::open(Inputs& inputs) const {
                                           source_.entry.value_or(0), counted(std::ssize(spatter_->pattern), "offset"),
                                           spatter_->delta));
   }
-  const bool checked_by_reader = stored_ && stored_->extent;
-  if ((stored_ && !checked_by_reader) || reach > inputs.bins)
+  const auto may_stray = [&] {
+    const auto [least, largest] = extremes(inputs);
+    return least < 0 || largest >= inputs.bins;
+  };
+  if (reach > inputs.bins || (stored_ && !stored_->extent && may_stray()))
     check_range(inputs, stored_ ? find_strays(inputs) : find_spatter_strays(inputs));
 
   const bool fits_i32 = inputs.bins <= INT32_MAX;
@@ -91,11 +94,20 @@ void IndexSource::open(Inputs& inputs) const {
 Size IndexSource::open_stored(Inputs& inputs) const {
   inputs.indices = zero_based(stored_, source_.base);
   if (stored_->extent) return *stored_->extent;
-  Size largest = -1;
-  scan_column<Size>(*inputs.indices, 0, inputs.size, [&](Size, std::span<Size> indices) {
-    largest = std::max(largest, *std::max_element(indices.begin(), indices.end()));
-  });
-  return std::min(largest, limits::count - 1) + 1;
+  return std::clamp<Size>(extremes(inputs).second, -1, limits::count - 1) + 1;
+}
+
+std::pair<Size, Size> IndexSource::extremes(const Inputs& inputs) const {
+  Size least = INT64_MAX, largest = INT64_MIN;
+  const auto include = [&](Size, std::span<Size> indices) {
+    for (const Size index : indices) {
+      least = std::min(least, index);
+      largest = std::max(largest, index);
+    }
+  };
+  for (const Size position : stored_->witnesses) scan_column<Size>(*inputs.indices, position, 1, include);
+  if (stored_->witnesses.empty()) scan_column<Size>(*inputs.indices, 0, inputs.size, include);
+  return {least, largest};
 }
 
 Size IndexSource::open_spatter(Inputs& inputs) const {

@@ -29,6 +29,9 @@ class IndexSource {
   Size open_cells(Inputs& inputs, std::optional<Size> bins) const;
   Size open_pattern(Inputs& inputs, std::optional<Size> bins) const;
 
+  /// The least and the largest of stored indices.
+  [[nodiscard]] std::pair<Size, Size> extremes(const Inputs& inputs) const;
+
   /// The indices that are out of range.
   struct Strays {
     Size count, first;

@@ -354,6 +354,16 @@ Source value_source(const Problem& problem, Type type) {
   return source;
 }
 
+std::vector<StoredPtr> arrays_in_files(const Problem& problem, FileCache& files) {
+  const auto stays = [](const Source& source) { return source.stays_in_file && extension_of(source.file) == ".npy"; };
+  std::vector<StoredPtr> arrays;
+  if (problem.values && stays(*problem.values))
+    arrays.push_back(files.numbers(*problem.values, stated_type(problem), true));
+  if (!problem.keyed && stays(problem.indices)) arrays.push_back(files.numbers(problem.indices, Type::i64, false));
+  std::erase_if(arrays, [](const StoredPtr& array) { return !array->in_file; });
+  return arrays;
+}
+
 Inputs open_inputs(const Problem& problem, FileCache& files) { return Opener(problem, files).open(); }
 
 }  // namespace tally::app

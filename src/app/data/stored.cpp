@@ -17,6 +17,23 @@ bool fits(Span numbers, Size i, Type type) {
   return whole >= lowest_of(type) && whole <= highest_of(type);
 }
 
+/// Whether `type` turns the number into another integer, or into zero.
+bool is_altered(Span numbers, Size i, Type type) {
+  const double rounded = rounded_to(type, numbers.real(i));
+  return is_floating(numbers.type) ? rounded == 0 && numbers.real(i) != 0
+                                   : !std::isinf(rounded) && static_cast<Whole>(rounded) != numbers.whole(i);
+}
+
+/// Whether the numbers have witnesses, none of which is faulty. Otherwise only a scan can name the first that is.
+bool is_vouched_for(const Stored& stored, const std::function<bool(Span)>& faulty) {
+  const Buffer number(stored.span().type, 1);
+  for (const Size position : stored.witnesses) {
+    stored.in_file->fill(position, number.span());
+    if (faulty(number.span())) return false;
+  }
+  return !stored.witnesses.empty();
+}
+
 /// Calls visit(first, numbers) for one stretch of the numbers after another.
 void for_each_stretch(const Stored& stored, const std::function<void(Size, Span)>& visit) {
   if (!stored.in_file) return visit(0, stored.span());
@@ -51,7 +68,8 @@ ColumnPtr stored_column(const StoredPtr& stored, Type type) {
              fraction ? "is not a whole number, so not an" : "is outside the range of", name_of(type));
     }
   };
-  if (!holds(part, all.type)) for_each_stretch(*stored, check);
+  if (!holds(part, all.type) && !is_vouched_for(*stored, [&](Span one) { return !fits(one, 0, part); }))
+    for_each_stretch(*stored, check);
   const auto copy = [stored, all](Size first, Span out) { convert(all.subspan(first, out.size), out); };
   const ColumnPtr column = stored->in_file ? converted(stored->in_file, part) : column_of_type(part, all.size, copy);
   return is_complex(type) && !stored->complex ? as_values(column, type) : column;
@@ -60,13 +78,13 @@ ColumnPtr stored_column(const StoredPtr& stored, Type type) {
 std::string first_altered(const Stored& stored, Type type) {
   std::string altered = stored.altered;
   if (!is_floating(type) || holds(part_of(type), stored.span().type)) return altered;
+  if (is_vouched_for(stored,
+                     [&](Span one) { return is_altered(one, 0, part_of(type)) || !fits(one, 0, part_of(type)); }))
+    return altered;
   for_each_stretch(stored, [&](Size first, Span numbers) {
     for (Size i = 0; i < numbers.size && altered.empty(); ++i) {
-      const double rounded = rounded_to(part_of(type), numbers.real(i));
-      const bool kept = is_floating(numbers.type)
-                            ? rounded != 0 || numbers.real(i) == 0
-                            : std::isinf(rounded) || static_cast<Whole>(rounded) == numbers.whole(i);
-      if (!kept) altered = fmt::format("{}: {}", stored.locate((first + i) / stored.parts()).text(), numbers.text(i));
+      if (is_altered(numbers, i, part_of(type)))
+        altered = fmt::format("{}: {}", stored.locate((first + i) / stored.parts()).text(), numbers.text(i));
     }
   });
   return altered;

@@ -29,6 +29,8 @@ struct Stored {
   bool complex = false;
   /// Where set, the numbers have stayed in their file, and `numbers` gives only their type.
   ColumnPtr in_file = {};
+  /// Once the ranks have scanned those, the positions of their witnesses (witnesses.hpp).
+  mutable std::vector<Size> witnesses = {};
 
   [[nodiscard]] Span span() const;
   [[nodiscard]] int parts() const { return complex ? 2 : 1; }
