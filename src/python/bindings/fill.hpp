@@ -9,6 +9,7 @@
 
 #include "python/bindings/session.hpp"
 #include "runtime/any_sums.hpp"
+#include "tally/core/for_each.hpp"
 #include "tally/core/host.hpp"
 #include "tally/primitives/indices.hpp"
 
@@ -87,8 +88,9 @@ struct ClearMissedRows {
 inline void clear_missed_rows(const Exec& exec, const runtime::IndexArray& indices, Size rows,
                               const runtime::AnyArray& out) {
   const auto any = std::visit([&](const auto& list) { return detail::AnyIndices(list, rows); }, indices);
-  Kokkos::parallel_for("tally::python::clear", detail::Range<Exec>(exec, 0, any.count),
-                       ClearMissedRows{any, out.as<std::uint16_t>().data, out.array.columns * bytes_of(out.type) / 2});
+  detail::for_each_index(
+      "tally::python::clear", exec, any.count,
+      ClearMissedRows{any, out.as<std::uint16_t>().data, out.array.columns * bytes_of(out.type) / 2});
 }
 
 }  // namespace tally::python
