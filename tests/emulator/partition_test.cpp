@@ -50,7 +50,7 @@ TEST_P(ManyBins, Exactly) {
     rows::check_exact_scalars<float>(spread, random);
     rows::check_exact_scalars<double>(spread, random);
   }
-  expect_launched({"tally::scatter::exact::survey", "tally::scatter::exact::ascending",
+  expect_launched({"tally::scatter::exact::prepass", "tally::scatter::exact::ascending",
                    "tally::scatter::exact::buckets", "tally::scatter::exact::choose", "tally::scatter::exact::round"});
 }
 

@@ -100,13 +100,17 @@ template <class T>
   prefetch(address + bytes - 1);
 }
 
-/// Additions that round towards -inf and +inf, where they cost no more than any other.
+/// Additions and conversions that round towards -inf and +inf, where they cost no more than any other.
 struct DirectedRounding {
   static constexpr bool available = TALLY_CUDA_DEVICE != 0;
 #if TALLY_CUDA_DEVICE
   __device__ static double add_down(double a, double b) { return __dadd_rd(a, b); }
   __device__ static double add_up(double a, double b) { return __dadd_ru(a, b); }
+  __device__ static float narrow_down(double a) { return __double2float_rd(a); }
+  __device__ static float narrow_up(double a) { return __double2float_ru(a); }
 #else
+  KOKKOS_FUNCTION static float narrow_down(double);
+  KOKKOS_FUNCTION static float narrow_up(double);
   KOKKOS_FUNCTION static double add_down(double, double);
   KOKKOS_FUNCTION static double add_up(double, double);
 #endif

@@ -134,7 +134,24 @@ struct CertifiedTotal {
   }
 
  private:
+  /// A shortcut with no branches: the floats just outside the interval nearly always round to the same 16 bits.
+  template <int ExponentBits>
+  KOKKOS_FORCEINLINE_FUNCTION bool floats_certify(float (&held)[N]) const {
+    bool sure = true;
+    TALLY_UNROLL
+    for (int j = 0; j < N; ++j) {
+      const float upper = Enclosure::Directed::narrow_up(plane[1][j]) + 0.0F;
+      held[j] = Enclosure::Directed::narrow_down(plane[0][j]) + 0.0F;
+      sure &= held[j] <= upper;
+      sure &= backend::narrow_to_16_bits<ExponentBits>(held[j]) == backend::narrow_to_16_bits<ExponentBits>(upper);
+    }
+    return sure;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION bool round_for_16_bits(float (&held)[N], Storage storage) {
+    if constexpr (Enclosure::Directed::available) {
+      if (storage == Storage::f16 ? floats_certify<5>(held) : floats_certify<8>(held)) return true;
+    }
     bool points = true;
     TALLY_SIMD
     for (int j = 0; j < N; ++j) {

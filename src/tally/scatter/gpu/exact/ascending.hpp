@@ -6,7 +6,7 @@
 #pragma once
 
 #include "tally/primitives/gpu/run_scan.hpp"
-#include "tally/scatter/gpu/exact/survey.hpp"
+#include "tally/scatter/gpu/exact/prepass.hpp"
 
 namespace tally::detail {
 
@@ -18,13 +18,13 @@ struct AscendingKernel {
   AnyIndices indices;
   Array<const T> values;
   Array<T> out;
-  Survey<T> survey;
+  Prepass<T> prepass;
   Rounding rounding;
 
   template <TeamHandle Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     constexpr int lanes = Team::warp_size, tile = lanes * items;
-    if (!survey.ascending(team)) return;
+    if (!prepass.ascending(team)) return;
     const int warps = team.size() / lanes;
     const Interval own = share(indices.count, Size{team.league_rank()} * warps + team.rank() / lanes,
                                Size{team.league_size()} * warps, tile);

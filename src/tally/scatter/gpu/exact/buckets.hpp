@@ -8,7 +8,7 @@
 // of those that occur, and is halved if that overflows. So the time follows the bins touched.
 #pragma once
 
-#include "tally/scatter/gpu/exact/survey.hpp"
+#include "tally/scatter/gpu/exact/prepass.hpp"
 
 namespace tally::detail {
 
@@ -27,7 +27,7 @@ struct ExactBucketsKernel {
   Array<const T> values;
   Array<T> out;
   SplitUpdates<T> partition;  ///< without counters, the updates were not split: each team reads them all
-  Survey<T> survey;
+  Prepass<T> prepass;
   Position places;  ///< a power of two where they are hashed
   Position window;  ///< the most slots in one
   Position listed;  ///< the most updates that a team can keep in scratch, if they were not split
@@ -43,7 +43,7 @@ struct ExactBucketsKernel {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const Position tiles = partition.counters ? partition.counters->tiles : 0;
     if (partition.counters && tiles == 0) return;  // the indices ascend
-    if (partition.counters && survey.some_hot()) round_hot_bins(team);
+    if (partition.counters && prepass.some_hot()) round_hot_bins(team);
     Table<Team> table{*this, team};
     partition.for_buckets(team, &table.header().next_bucket, [&](int bucket) {
       if (tiles == 0) list(team, bucket);
@@ -257,10 +257,10 @@ struct ExactBucketsKernel {
   /// No bucket has an update for these bins.
   template <TeamHandle Team>
   KOKKOS_FORCEINLINE_FUNCTION void round_hot_bins(const Team& team) const {
-    for (int slot = team.rank() * team.league_size() + team.league_rank(); slot < survey.hot.slots;
+    for (int slot = team.rank() * team.league_size() + team.league_rank(); slot < prepass.hot.slots;
          slot += team.size() * team.league_size()) {
-      if (const Position bin = survey.hot.bins[slot]; bin != no_position)
-        add_sum(out(bin), survey.sum_of(slot), rounding);
+      if (const Position bin = prepass.hot.bins[slot]; bin != no_position)
+        add_sum(out(bin), prepass.sum_of(slot), rounding);
     }
   }
 

@@ -1,5 +1,5 @@
-// An exact sum of scalars on a GPU, for more bins than scratch holds: the host's side. A survey (survey.hpp) decides on
-// the device between a direct sum of ascending indices (ascending.hpp), and a split into buckets
+// An exact sum of scalars on a GPU, for more bins than scratch holds: the host's side. A prepass (prepass.hpp) decides
+// on the device between a direct sum of ascending indices (ascending.hpp), and a split into buckets
 // (../partition/split.hpp) that teams sum and round in scratch (buckets.hpp). A few updates are not split, and take one
 // launch. Extra memory: a bin and a term for each update, whatever the number of bins.
 #pragma once
@@ -44,12 +44,12 @@ class ExactPartition {
     context.report->team_size = team_size_;
     const bool settles = is_settled(out_, updates_);
     if (splits()) {
-      backend::launch("tally::scatter::exact::survey", exec,
-                      {surveyors() + 1, team_size_, SurveyKernel<T>::scratch_bytes(team_size_)},
-                      SurveyKernel<T>{indices, values, settles ? out_ : Array<T>{}, survey_, partition_.counters});
-      if (survey_.teams > 0) sum_if_ascending(context, indices, values);
+      backend::launch("tally::scatter::exact::prepass", exec,
+                      {prepass_teams() + 1, team_size_, PrepassKernel<T>::scratch_bytes(team_size_)},
+                      PrepassKernel<T>{indices, values, settles ? out_ : Array<T>{}, prepass_, partition_.counters});
+      if (prepass_.teams > 0) sum_if_ascending(context, indices, values);
       const auto fixed = FixedPoint<T>::for_terms(updates_ / partition_.teams_for(updates_) + partition_.tiles.tile);
-      split_updates(exec, SplitKernel<T, ExactCombiner<T>>{indices, values, partition_, {survey_, fixed}});
+      split_updates(exec, SplitKernel<T, ExactCombiner<T>>{indices, values, partition_, {prepass_, fixed}});
     }
 
     // A window is the largest that is likely to fit: of slots, or of those that occur.
@@ -66,7 +66,7 @@ class ExactPartition {
                          values,
                          out_,
                          partition_,
-                         survey_,
+                         prepass_,
                          static_cast<Position>(places),
                          static_cast<Position>(window),
                          static_cast<Position>(listed()),
@@ -84,11 +84,11 @@ class ExactPartition {
   Size updates_;
   Array<T> out_;
   SplitUpdates<T> partition_;
-  Survey<T> survey_ = {};
+  Prepass<T> prepass_ = {};
 
   [[nodiscard]] bool splits() const { return updates_ > Size{most_unsplit_updates} * teams_; }
   /// One more team finds the hot bins meanwhile.
-  [[nodiscard]] int surveyors() const { return std::max(teams_ - 1, 1); }
+  [[nodiscard]] int prepass_teams() const { return std::max(teams_ - 1, 1); }
 
   [[nodiscard]] Size scratch() const {
     return std::min<Size>(most_bucket_bytes, limits_.scratch - Buckets::header_bytes);
@@ -113,9 +113,9 @@ class ExactPartition {
 
   void reserve(Arena& arena) {
     if (!splits()) return;
-    survey_.hot.slots = hot_slots(partition_.tiles.tile / SplitUpdates<T>::split_items);
-    survey_.teams = updates_ >= Size{least_ascending_updates} * teams_ ? surveyors() : 0;
-    survey_.reserve(arena);
+    prepass_.hot.slots = hot_slots(partition_.tiles.tile / SplitUpdates<T>::split_items);
+    prepass_.teams = updates_ >= Size{least_ascending_updates} * teams_ ? prepass_teams() : 0;
+    prepass_.reserve(arena);
     partition_.counters = arena.take<PartitionCounters>(1);
     partition_.reserve(arena, partition_.tiles_for(updates_));
   }
@@ -126,7 +126,7 @@ class ExactPartition {
     backend::launch<Kernel::threads, Kernel::teams_per_processor>(
         "tally::scatter::exact::ascending", context.exec,
         {resident_teams<Exec>(limits_, threads, Kernel::teams_per_processor), threads, 0, true},
-        Kernel{indices, values, out_, survey_, context.rounding});
+        Kernel{indices, values, out_, prepass_, context.rounding});
   }
 };
 

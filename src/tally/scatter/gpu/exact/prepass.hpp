@@ -11,9 +11,9 @@ namespace tally::detail {
 /// The longest run of equal indices that one warp is given to sum. Twice as long is sure to be noticed.
 inline constexpr int longest_ascending_run = 4096;
 
-/// What the survey leaves in global memory.
+/// What the prepass leaves in global memory.
 template <class T>
-struct Survey {
+struct Prepass {
   HotBins hot;
   int* exponents = nullptr;        ///< of each hot bin's FixedPoint; one more says whether any bin is hot
   std::int64_t* sums = nullptr;    ///< the words of an Accumulator for each hot bin
@@ -42,11 +42,11 @@ struct Survey {
 };
 
 template <class T>
-struct SurveyKernel {
+struct PrepassKernel {
   AnyIndices indices;
   Array<const T> values;
   Array<T> settled;  ///< the output, or nothing
-  Survey<T> survey;
+  Prepass<T> prepass;
   PartitionCounters* counters;
 
   static std::size_t scratch_bytes(int team_size) {
@@ -57,14 +57,14 @@ struct SurveyKernel {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const int others = team.league_size() - 1;
     if (team.league_rank() == others) return find_hot_bins(team);
-    if (survey.teams > 0) {
+    if (prepass.teams > 0) {
       const bool ordered = is_ordered(team, share(indices.count, team.league_rank(), others, Team::warp_size));
       const int objections = team_count(team, !ordered, team.template scratch<Position>());
-      if (team.rank() == 0) survey.disordered[team.league_rank()] = objections;
+      if (team.rank() == 0) prepass.disordered[team.league_rank()] = objections;
     }
     const Size threads = Size{others} * team.size(), me = Size{team.league_rank()} * team.size() + team.rank();
     settle_zeros<T>(me, threads, settled.rows, [&](Size bin) { return &settled(bin); });
-    for (Size i = me; i < Size{survey.hot.slots} * Accumulator<T>::word_count; i += threads) survey.sums[i] = 0;
+    for (Size i = me; i < Size{prepass.hot.slots} * Accumulator<T>::word_count; i += threads) prepass.sums[i] = 0;
   }
 
  private:
@@ -90,12 +90,12 @@ struct SurveyKernel {
   template <TeamHandle Team>
   KOKKOS_FORCEINLINE_FUNCTION void find_hot_bins(const Team& team) const {
     constexpr int headroom = 3;  // for larger terms than the sample found
-    const HotBins hot{team.template scratch<Position>(), survey.hot.slots};
+    const HotBins hot{team.template scratch<Position>(), prepass.hot.slots};
     int* const exponents = reinterpret_cast<int*>(hot.bins + hot.slots);
     for (int slot = team.rank(); slot < hot.slots; slot += team.size()) exponents[slot] = 0;
     const int taken = HotBins::sampled_for(indices.count / team.league_size(), team.size());
     const bool some_hot = hot.build(team, indices, {0, indices.count}, taken, hot.bins + 2 * hot.slots);
-    if (team.rank() == 0) *counters = {}, survey.exponents[hot.slots] = some_hot ? 1 : 0;
+    if (team.rank() == 0) *counters = {}, prepass.exponents[hot.slots] = some_hot ? 1 : 0;
     if (!some_hot) return;
     const Size first = sampled_item({0, indices.count}, team.rank(), team.size());
     for (Size i = first; i < Kokkos::min(first + taken, indices.count); ++i) {
@@ -104,8 +104,8 @@ struct SurveyKernel {
     }
     team.barrier();
     for (int slot = team.rank(); slot < hot.slots; slot += team.size()) {
-      survey.hot.bins[slot] = hot.bins[slot];
-      survey.exponents[slot] = Kokkos::min(exponents[slot] + headroom, FixedPoint<T>::non_finite - 1);
+      prepass.hot.bins[slot] = hot.bins[slot];
+      prepass.exponents[slot] = Kokkos::min(exponents[slot] + headroom, FixedPoint<T>::non_finite - 1);
     }
   }
 };
@@ -115,12 +115,12 @@ template <class T>
 struct ExactCombiner {
   using Word = std::int64_t;
   static constexpr int words = FixedPoint<T>::words, replicas = HotScratch::slot_bytes / sizeof(Word) / words;
-  Survey<T> survey;
+  Prepass<T> prepass;
   FixedPoint<T> fixed;  ///< for a team's share
 
   template <TeamHandle Team>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool skips(const Team& team) const {
-    return survey.ascending(team);
+    return prepass.ascending(team);
   }
 
   /// No term may be rounded.
@@ -130,10 +130,10 @@ struct ExactCombiner {
   template <TeamHandle Team>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool open(const Team& team, const HotScratch& hot, const AnyIndices&,
                                                       Interval) const {
-    if (!survey.some_hot()) return false;
+    if (!prepass.some_hot()) return false;
     for (int slot = team.rank(); slot < hot.table.slots; slot += team.size()) {
-      hot.table.bins[slot] = survey.hot.bins[slot];
-      hot.exponents[slot] = survey.exponents[slot];
+      hot.table.bins[slot] = prepass.hot.bins[slot];
+      hot.exponents[slot] = prepass.exponents[slot];
     }
     for (int i = team.rank(); i < hot.table.slots * replicas * words; i += team.size()) totals(hot, 0)[i] = 0;
     team.barrier();
@@ -145,7 +145,7 @@ struct ExactCombiner {
     const int top = hot.exponents[slot];
     Word digits[words];
     if (FixedPoint<T>::exponent_of(term) > top || !fixed.split(term, top, digits))
-      return add_to_sum(survey.sum_of(slot), term);
+      return add_to_sum(prepass.sum_of(slot), term);
     TALLY_UNROLL
     for (int w = 0; w < words; ++w) team.add(totals(hot, slot) + w * replicas + team.rank() % replicas, digits[w]);
   }
@@ -156,7 +156,7 @@ struct ExactCombiner {
       const int slot = i / words, w = i % words;
       Word total = 0;
       for (int r = 0; r < replicas; ++r) total += totals(hot, slot)[w * replicas + r];
-      add_to_sum(survey.sum_of(slot), total, fixed.lowest_bit(hot.exponents[slot], w));
+      add_to_sum(prepass.sum_of(slot), total, fixed.lowest_bit(hot.exponents[slot], w));
     }
   }
 
