@@ -54,6 +54,13 @@ TEST_P(ManyBins, Exactly) {
                    "tally::scatter::exact::buckets", "tally::scatter::exact::choose", "tally::scatter::exact::round"});
 }
 
+TEST_P(ManyBins, ExactlyFromAFunctor) {
+  rows::hard_scalars<double>({"emitted", 600, 600, [](Size) { return 9; }}, random)
+      .check([&](auto indices, auto values, auto out) { rows::add_emitted_exactly(exec, indices, values, out); });
+  expect_launched(
+      {"tally::scatter::exact::exponents", "tally::scatter::exact::choose", "tally::scatter::exact::round"});
+}
+
 TEST_P(ManyBins, ExactlyUnderASmallCap) {
   rows::check_exact_scalars<float>({"in passes", 2000, 2000, [](Size) { return 9; }}, random, {.max_bytes = 80000});
   expect_launched({"tally::scatter::exact::exponents", "tally::scatter::exact::choose", "tally::scatter::cached"});

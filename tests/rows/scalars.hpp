@@ -88,6 +88,23 @@ inline std::vector<Spread> spreads(Size scale) {
 }
 
 template <class T>
+struct EmitListed {
+  const int* bins;
+  const T* terms;
+  template <class Sink>
+  KOKKOS_FUNCTION void operator()(Size i, Sink& sink) const {
+    sink(bins[i], terms[i]);
+  }
+};
+
+template <class T>
+void add_emitted_exactly(const Exec& exec, const Kokkos::View<int*, Exec>& indices,
+                         const Kokkos::View<T*, Exec>& values, const Kokkos::View<T*, Exec>& out,
+                         const Options& options = {}) {
+  scatter_add(exec, indices.size(), EmitListed<T>{indices.data(), values.data()}, out, Exact{}, options);
+}
+
+template <class T>
 void check_exact_scalars(const Spread& spread, std::mt19937_64& random, const Options& options = {}) {
   SCOPED_TRACE(spread.name);
   hard_scalars<T>(spread, random).check([&](auto indices, auto values, auto out) {

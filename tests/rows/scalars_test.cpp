@@ -80,6 +80,12 @@ TEST_F(ManyBins, AGraphHoldsAutoAndExact) {
   whole_numbers<Sum, float>(make_indices(Pattern::uniform, scale, scale, random), scale, random)
       .check(in_graph(Auto{}));
   for (const Spread& spread : spreads(scale / 2)) hard_scalars<float>(spread, random).check(in_graph(Exact{}));
+  hard_scalars<float>(spreads(scale / 9)[3], random).check([&](auto indices, auto values, auto out) {
+    Workspace workspace(exec);
+    add_emitted_exactly(exec, indices, values, decltype(out)("spare", out.size()), {.workspace = &workspace});
+    exec.fence();
+    replay_in_graph(exec, [&] { add_emitted_exactly(exec, indices, values, out, {.workspace = &workspace}); });
+  });
 }
 #endif
 
