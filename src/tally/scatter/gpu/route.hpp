@@ -39,9 +39,10 @@ struct Router {
     enum Count { runs, near, windowed, scattered, repeats };
     constexpr int bits = 12;
     const auto one = [](Count count, bool holds) { return std::uint64_t{holds} << count * bits; };
-    std::uint64_t counts = one(runs, next == bin) + one(near, apart(next) <= sector / 2) +
-                           one(windowed, apart(later_bin) < Kokkos::min(window, later / 2)) +
-                           one(scattered, apart(soon_bin) >= least_spread / 64 && apart(later_bin) >= least_spread / 8);
+    std::uint64_t counts =
+        one(runs, next == bin) + one(near, apart(next) <= sector / 2) +
+        one(windowed, Kokkos::max(apart(soon_bin), apart(later_bin)) < Kokkos::min(window, later / 2)) +
+        one(scattered, apart(soon_bin) >= least_spread / 64 && apart(later_bin) >= least_spread / 8);
     TALLY_UNROLL
     for (int k = 0; k < pairs; ++k) counts += one(repeats, team.shuffle(soon_bin, team.lane() + k) == bin);
     counts = team_sum(team, counts);
