@@ -68,6 +68,13 @@ class Case:
             times.append(median_ms(lambda: self.out.index_add_(0, self.indices, self.values), self.wait, samples))
         return min(times)
 
+    def deterministic_ms(self) -> float:
+        torch.use_deterministic_algorithms(True)
+        try:
+            return median_ms(lambda: self.out.index_add_(0, self.indices, self.values), self.wait, samples=3)
+        finally:
+            torch.use_deterministic_algorithms(False)
+
 
 class Benchmark:
     def __init__(self, path: Path) -> None:
@@ -94,10 +101,17 @@ class Benchmark:
         print_ratios(f"{title}, exact against the fastest peer", [row[4] / row[6] for row in table])
         print_ratios(f"{title}, exact's time over auto's", [row[6] / row[5] for row in table])
 
+    def suite_shapes(self, type_name: str) -> list[tuple[str, int, int, str]]:
+        cases = [("uniform", 1), *((p, b) for b in (256, 8192, 2**20, self.size) for p in PATTERNS[:3])]
+        return [(pattern, self.size, bins, type_name) for pattern, bins in cases]
+
     def suite(self) -> None:
         for name in TYPES:
-            cases = [("uniform", 1), *((p, b) for b in (256, 8192, 2**20, self.size) for p in PATTERNS[:3])]
-            self.compare(f"suite in {name}", [(p, self.size, b, name) for p, b in cases], shown=13)
+            self.compare(f"suite in {name}", self.suite_shapes(name), shown=13)
+
+    def deterministic(self) -> None:
+        cases = (self.case(*shape) for shape in self.suite_shapes("f32"))
+        print_ratios("exact against deterministic PyTorch", [c.deterministic_ms() / c.ms("exact") for c in cases])
 
     def small(self) -> None:
         shapes = itertools.product(PATTERNS[:3], (10**3, 10**4, 10**5, 10**6), (256, 8192, 2**20), ("f32",))
@@ -125,7 +139,7 @@ class Benchmark:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="libbench_scalars.so")
-    parts = ["suite", "small", "outliers", "sweep"]
+    parts = ["suite", "small", "outliers", "sweep", "deterministic"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
     benchmark = Benchmark(arguments.library)
