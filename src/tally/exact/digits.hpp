@@ -120,8 +120,9 @@ class Digits {
   }
 
   /// Calls put(plane, Word (&)[N]) for each plane in which the terms have a digit that is not zero.
-  /// The lanes of `warp` make those calls together.
-  template <int N, WarpHandle Warp, class Put>
+  /// The lanes of `warp` make those calls together. It first looks for the highest plane that the terms reach, unless
+  /// the range is `TheirOwn`.
+  template <bool TheirOwn = false, int N, WarpHandle Warp, class Put>
   KOKKOS_FORCEINLINE_FUNCTION void split(const T (&terms)[N], const Warp& warp, const Put& put) const {
     TALLY_STRICT_FP
     double rest[N];
@@ -129,22 +130,27 @@ class Digits {
     TALLY_UNROLL
     for (int j = 0; j < N; ++j) rest[j] = terms[j];
     // If a functor's term ends in a product, the compiler may fuse that into the next addition, unrounded. Adding a
-    // zero that it cannot include through takes the fusion, and gives the rounded term either way. Only arrays come in
+    // zero that it cannot see through takes the fusion, and gives the rounded term either way. Only arrays come in
     // long blocks.
     if constexpr (N < long_block && sizeof(T) == 8) {
       TALLY_UNROLL
       for (double& term : rest) term += zero_;
     }
-    std::uint32_t largest = 0;
-    TALLY_UNROLL
-    for (const T term : terms) largest = high_bits(term) > largest ? high_bits(term) : largest;
-    warp_reduce(warp, largest, [](std::uint32_t& a, std::uint32_t b) { a = b > a ? b : a; });
-    const bool non_finite = non_finite_ && largest >= high_bits(from_bits<T>(Format<T>::infinity));
+    int first_plane = 0;
+    bool non_finite = non_finite_;
+    if constexpr (!TheirOwn) {
+      std::uint32_t largest = 0;
+      TALLY_UNROLL
+      for (const T term : terms) largest = high_bits(term) > largest ? high_bits(term) : largest;
+      warp_reduce(warp, largest, [](std::uint32_t& a, std::uint32_t b) { a = b > a ? b : a; });
+      non_finite = non_finite_ && largest >= high_bits(from_bits<T>(Format<T>::infinity));
+      first_plane = plane_of(largest);
+    }
     if (non_finite) {
       TALLY_UNROLL
       for (int j = 0; j < N; ++j) rest[j] = is_finite(terms[j]) ? rest[j] : 0;
     }
-    for (int plane = plane_of(largest); plane < (non_finite ? planes() : finite_planes_); ++plane) {
+    for (int plane = first_plane; plane < (non_finite ? planes() : finite_planes_); ++plane) {
       std::uint64_t some_digit = 0, some_rest = 0;
       const auto fill_digits = [&](const auto& digit_of) {
         TALLY_UNROLL

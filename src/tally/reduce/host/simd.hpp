@@ -49,7 +49,7 @@ template <class T>
     ExponentRange<T> range{.terms = block};
     for (const T term : terms) range.include(term);
     const Digits<T> digits(range);
-    digits.split(terms, SingleLane{}, [&](int plane, const std::int64_t* words) {
+    digits.template split<true>(terms, SingleLane{}, [&](int plane, const std::int64_t* words) {
       digits.add_to(sum, plane, std::accumulate(words, words + block, std::int64_t{0}));
     });
   }
