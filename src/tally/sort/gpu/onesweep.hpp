@@ -289,7 +289,11 @@ class Onesweep {
     const bool is_short = size < Size{limits_.processors} * Step::threads * Step::per_thread;
     int most = std::min(Step::threads, Step::most_warps * limits_.warp_size);
     while (Step::scratch(most, limits_.warp_size) > limits_.scratch) most -= limits_.warp_size;
-    team_size_ = team_size_for(context, limits_, is_short ? radix_digits : most, most);
+    // The tiles of a longer one shrink until the last wave of teams is as full as the others.
+    const Size per_wave = Size{limits_.processors} * Step::teams_per_multiprocessor * Step::per_thread;
+    const Size even = divide_up(size, per_wave * std::max<Size>(divide_up(size, per_wave * most), 1));
+    team_size_ = team_size_for(context, limits_,
+                               is_short ? radix_digits : static_cast<int>(std::max<Size>(even, radix_digits)), most);
     tiles_ = divide_up(size, team_size_ * Step::per_thread);
   }
 
