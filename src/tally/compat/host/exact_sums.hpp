@@ -39,9 +39,8 @@ class HostExactSums {
     KOKKOS_FORCEINLINE_FUNCTION void update(Place place, T value) const {
       TALLY_STRICT_FP
       const double term = sizeof(T) == 8 ? value + zero : value;
-      const double high = from_bits<double>(to_bits(term) & ~std::uint64_t{0} << (53 - Format<T>::precision / 2));
       Pair& sums = halves[place];
-      if (!backend::try_add(sums, high, term - high)) {
+      if (!backend::try_add_halves(sums, term, ~std::uint64_t{0} << (53 - Format<T>::precision / 2))) {
         KOKKOS_IF_ON_HOST((owner->demote(sums, place.element, term);))
       }
     }
