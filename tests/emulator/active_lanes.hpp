@@ -50,7 +50,7 @@ class tally::backend::ActiveLanes<emulator::Exec> {
   template <class T>
   T shuffle(T value, int source) const {
     if (source < 0 || source >= size() || (mask() >> source & 1) == 0) ADD_FAILURE() << "lane " << source << " is idle";
-    std::memcpy(static_cast<void*>(&value), exchange(value)[source & (size() - 1)], sizeof value);
+    std::memcpy(static_cast<void*>(&value), exchange(value)[source & (size() - 1)], sizeof(T));
     return value;
   }
 
@@ -73,9 +73,9 @@ class tally::backend::ActiveLanes<emulator::Exec> {
 
   template <class T>
   const Slots& exchange(const T& value) const {
-    static_assert(sizeof value <= sizeof(Slots) / 64);
+    static_assert(sizeof(T) <= sizeof(Slots) / 64);
     Slots& slots = group_->slots[++calls_ % 2];
-    std::memcpy(slots[lane_], static_cast<const void*>(&value), sizeof value);
+    std::memcpy(slots[lane_], static_cast<const void*>(&value), sizeof(T));
     ++group_->arrivals;
     for (int turns = 0; group_->arrivals < calls_ * std::popcount(mask()); ++turns) {
       if (turns > 1) return ADD_FAILURE() << "the active lanes diverged", slots;

@@ -84,6 +84,38 @@ TEST_P(CompatView, LanesCombineOnlyWhereTheyMeet) {
   EXPECT_FALSE((check<ScatterSum, ScatterReplicated>(large, [](int i) { return i / 2; })));
 }
 
+// Lanes that diverge fill rows of two targets, through named, copied and temporary accesses.
+TEST_P(CompatView, HeldUpdatesReachTheirTargets) {
+  const auto fill_rows = [&]<class Op>(Op) {
+    constexpr int rows = 150, width = 5;
+    const Vector<double> even("even", rows * width), odd("odd", rows * width);
+    const std::array scatter{compat::create_scatter_view<Op>(even), compat::create_scatter_view<Op>(odd)};
+    const auto term = [](int row, int c) { return row % 7 == 3 || c >= 2 + row % 4 ? 0 : row + 0.125 * c + 1; };
+    launch("user", {3, 64}, 64, [&](const Place& place) {
+      const int row = place.league_rank * place.size + place.rank;
+      if (row >= rows) return;
+      const auto access = scatter[row % 2].access();
+      for (int c = 0; c < width; ++c) {
+        if (term(row, c) != 0) access(row * width + c) += term(row, c);
+      }
+      access[row * width] += 0x1p60;  // a rounding error for an exact sum to pass on
+      auto copy = access;             // NOLINT(performance-unnecessary-copy-initialization): the copy is under test
+      copy(row * width) -= 0x1p60;
+      auto element = scatter[row % 2].access()(row * width + 1);
+      element += 1;
+    });
+    contribute(even, scatter[0]), contribute(odd, scatter[1]);
+    for (int i = 0; i < rows * width; ++i) {
+      const int row = i / width, c = i % width;
+      if (c == 0 && std::is_same_v<Op, compat::ScatterSum>) continue;
+      ASSERT_EQ((row % 2 == 0 ? even : odd)(i), term(row, c) + (c == 1 ? 1 : 0)) << i;
+      ASSERT_EQ((row % 2 == 0 ? odd : even)(i), 0) << i;
+    }
+  };
+  fill_rows(compat::ScatterSum{});
+  fill_rows(compat::ScatterExactSum{});
+}
+
 TEST_P(CompatView, AResetAlsoDropsTheReplicas) {
   const Vector<double> target("target", 2), other("other", 2);
   const auto scatter = compat::create_scatter_view(target);

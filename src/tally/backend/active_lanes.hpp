@@ -66,7 +66,7 @@ struct ActiveLanes<NativeSpace> {
       : mask_(TALLY_INTRINSIC(__activemask(), static_cast<Mask>(__ballot(1)), 1)) {}
 
   KOKKOS_FORCEINLINE_FUNCTION static unsigned team() { return TALLY_ON_GPU(blockIdx.x + blockIdx.y * gridDim.x, 0); }
-  KOKKOS_FORCEINLINE_FUNCTION static int size() { return NativeTeam::warp_size; }
+  KOKKOS_FORCEINLINE_FUNCTION static int size() { return TALLY_ON_GPU(NativeTeam::warp_size, 1); }
   KOKKOS_FORCEINLINE_FUNCTION int lane() const {
     int lane = 0;
     TALLY_INTRINSIC(asm("mov.u32 %0, %%laneid;" : "=r"(lane)), lane = __lane_id(), );

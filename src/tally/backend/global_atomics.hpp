@@ -22,6 +22,28 @@ KOKKOS_FORCEINLINE_FUNCTION T global_fetch_add(T* place, T value) {
 #endif
 }
 
+template <class T>
+concept GlobalAddend = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
+
+/// An addition that is never waited for. CUDA compiles atomicAdd as if it might be, whether or not its result is used.
+template <GlobalAddend T>
+KOKKOS_FORCEINLINE_FUNCTION void global_add(T* place, T value) {
+#if defined(TALLY_NATIVE_CUDA) && defined(__CUDA_ARCH__)
+  const auto address = __cvta_generic_to_global(place);
+  if constexpr (std::is_same_v<T, double>) {
+    asm volatile("red.global.add.f64 [%0], %1;" ::"l"(address), "d"(value) : "memory");
+  } else if constexpr (std::is_same_v<T, float>) {
+    asm volatile("red.global.add.f32 [%0], %1;" ::"l"(address), "f"(value) : "memory");
+  } else if constexpr (sizeof(T) == 8) {
+    asm volatile("red.global.add.u64 [%0], %1;" ::"l"(address), "l"(static_cast<std::uint64_t>(value)) : "memory");
+  } else {
+    asm volatile("red.global.add.u32 [%0], %1;" ::"l"(address), "r"(static_cast<std::uint32_t>(value)) : "memory");
+  }
+#else
+  Kokkos::atomic_add(place, value);
+#endif
+}
+
 /// Sets a flag that others may be setting too.
 KOKKOS_FORCEINLINE_FUNCTION void global_raise(std::int64_t* flag) {
 #if defined(TALLY_NATIVE_CUDA) && defined(__CUDA_ARCH__)

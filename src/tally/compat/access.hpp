@@ -8,13 +8,30 @@
 
 namespace tally::compat::detail {
 
+/// Whether an access holds updates back for this sink, as a Sink::Held (see gpu/held.hpp).
+template <class Sink>
+concept HoldsUpdates = Sink::holds_updates;
+
+template <class Sink>
+struct HeldBy : std::type_identity<bool> {};
+template <HoldsUpdates Sink>
+struct HeldBy<Sink> : std::type_identity<typename Sink::Held> {};
+
 /// One element, which can be updated but not read.
 template <class Op, class T, class Sink, class Where>
 class Element {
- public:
-  KOKKOS_FORCEINLINE_FUNCTION Element(const Sink& sink, Where place) : sink_(sink), place_(place) {}
+  using Held = typename HeldBy<Sink>::type;
 
-  KOKKOS_FORCEINLINE_FUNCTION void update(const T& value) const { sink_.update(place_, value); }
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION Element(const Sink& sink, Where place, Held* held)
+      : sink_(sink), place_(place), held_(held) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION void update(const T& value) const {
+    if constexpr (HoldsUpdates<Sink>) {
+      if (held_ != nullptr) return sink_.update(place_, value, *held_);
+    }
+    sink_.update(place_, value);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator+=(const T& value) const {
     static_assert(adds<Op>, "tally: +=, -=, ++ and -- need ScatterSum or ScatterExactSum; use update()");
@@ -44,28 +61,51 @@ class Element {
  private:
   Sink sink_;
   Where place_;
+  Held* held_;
 };
 
-/// It belongs to the thread that made it, and must not outlive its ScatterView.
+/// It belongs to the thread that made it, and must not outlive its ScatterView. The elements of a named access must not
+/// outlive that.
 template <class View, class Op, class Sink>
 class Access {
+  using Held = typename HeldBy<Sink>::type;
+
  public:
   KOKKOS_FORCEINLINE_FUNCTION explicit Access(const Sink& sink) : sink_(sink) {}
+  KOKKOS_FORCEINLINE_FUNCTION Access(const Access& other) : sink_(other.sink_) {}
+  Access& operator=(const Access&) = delete;
+  KOKKOS_FORCEINLINE_FUNCTION ~Access() {
+    if constexpr (HoldsUpdates<Sink>) sink_.release(held_);
+  }
 
   template <class... Index>
-  KOKKOS_FORCEINLINE_FUNCTION auto operator()(Index... index) const {
-    static_assert(sizeof...(index) == View::rank(), "tally: give one index for each axis of the ScatterView");
-    const auto place = sink_.locate(index...);
-    return Element<Op, typename View::value_type, Sink, std::remove_const_t<decltype(place)>>(sink_, place);
+  KOKKOS_FORCEINLINE_FUNCTION auto operator()(Index... index) const& {
+    return element(HoldsUpdates<Sink> ? &held_ : nullptr, index...);
+  }
+  template <class... Index>
+  KOKKOS_FORCEINLINE_FUNCTION auto operator()(Index... index) const&& {
+    return element(nullptr, index...);
   }
 
   template <class Index>
-  KOKKOS_FORCEINLINE_FUNCTION auto operator[](Index index) const {
+  KOKKOS_FORCEINLINE_FUNCTION auto operator[](Index index) const& {
     return (*this)(index);
+  }
+  template <class Index>
+  KOKKOS_FORCEINLINE_FUNCTION auto operator[](Index index) const&& {
+    return element(nullptr, index);
   }
 
  private:
   Sink sink_;
+  mutable Held held_ = {};
+
+  template <class... Index>
+  KOKKOS_FORCEINLINE_FUNCTION auto element(Held* held, Index... index) const {
+    static_assert(sizeof...(index) == View::rank(), "tally: give one index for each axis of the ScatterView");
+    const auto place = sink_.locate(index...);
+    return Element<Op, typename View::value_type, Sink, std::remove_const_t<decltype(place)>>(sink_, place, held);
+  }
 };
 
 }  // namespace tally::compat::detail

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "tally/compat/gpu/aggregate.hpp"
+#include "tally/compat/gpu/held.hpp"
 #include "tally/compat/gpu/replicas.hpp"
 #include "tally/compat/shape.hpp"
 
@@ -23,6 +24,8 @@ class InPlace {
   struct Sink {
     using Lanes = backend::ActiveLanes<Exec>;
     static constexpr bool atomic = std::is_same_v<Contribution, ScatterAtomic>;
+    static constexpr bool holds_updates = atomic && replicates && adds<Op> && backend::GlobalAddend<T>;
+    using Held = History<T>;
 
     const InPlace& storage;
 
@@ -37,13 +40,19 @@ class InPlace {
       if constexpr (atomic) {
         Aggregated<T> mine{value, true};
         if constexpr (Lanes::cooperative && std::is_trivially_copyable_v<T>) {
-          if (lanes_meet<Lanes>(place)) mine = aggregate_out_of_line<Lanes>(place, value, Math{});
+          if (lanes_meet(Lanes(), place)) mine = aggregate_out_of_line<Lanes>(place, value, Math{});
         }
         if (mine.leads) Math::update_atomically(place, mine.value);
       } else {
         Math::update(*place, value);
       }
     }
+
+    KOKKOS_FORCEINLINE_FUNCTION static void update(T* place, const T& value, Held& history) {
+      if (Lanes::size() == 1) return update(place, value);  // a host may contribute while its access lives
+      history = hold_or_apply<Lanes, Math>(history, {place, value});
+    }
+    KOKKOS_FORCEINLINE_FUNCTION static void release(const Held& history) { apply(history.held); }
 
     KOKKOS_FORCEINLINE_FUNCTION static void divide(T* place, const T& value) {
       if constexpr (atomic) {

@@ -17,10 +17,9 @@ namespace tally::compat::detail {
 /// Whether more than half of the active lanes have the address of the last lane or of the middle one. Up to about eight
 /// atomics on one address cost a warp no more than one.
 template <class Lanes>
-KOKKOS_FORCEINLINE_FUNCTION bool lanes_meet(const void* address) {
+KOKKOS_FORCEINLINE_FUNCTION bool lanes_meet(const Lanes& lanes, const void* address) {
   using Kokkos::Experimental::countl_zero_builtin, Kokkos::Experimental::popcount_builtin;
   using Mask = typename Lanes::Mask;
-  const Lanes lanes;
   const auto key = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(address));
   const auto as_last_of = [&](Mask some) {
     return lanes.shuffle(key, 8 * static_cast<int>(sizeof(Mask)) - 1 - countl_zero_builtin(some)) == key;

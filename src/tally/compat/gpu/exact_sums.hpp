@@ -138,7 +138,7 @@ class GpuExactSums {
 
     /// Lanes that meet combine their halves first, unless that would round.
     KOKKOS_FORCEINLINE_FUNCTION static Expansion add_halves(double* words, Expansion halves) {
-      if (lanes_meet<Lanes>(words)) {
+      if (lanes_meet(Lanes(), words)) {
         const Lanes lanes;
         bool rounded = false;
         const auto mine = aggregate(lanes, words, halves, [&](Expansion& sum, const Expansion& other) {
@@ -162,7 +162,7 @@ class GpuExactSums {
     KOKKOS_FORCEINLINE_FUNCTION static Expansion add_in_pairs(double* words, Expansion halves) {
       const Lanes lanes;
       const int lane = lanes.lane(), partner = (lanes.mask() >> (lane ^ 1) & 1) != 0 ? lane ^ 1 : lane;
-      const bool odd = partner<lane, even = partner> lane;
+      const bool odd = partner < lane, even = lane < partner;
       const auto swapped = [&](Expansion own) {
         const double received = lanes.shuffle(odd ? own.high : own.low, partner);
         return Expansion{odd ? received : own.high, even ? received : own.low};
@@ -209,8 +209,9 @@ class GpuExactSums {
                            Range<Exec>(exec, cells_.replication.stride, cell_count(cells_)), Flush{cells_});
     }
     // Without a bound, the rare path's registers would leave room for too few threads.
-    using Bounded = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Size>, Kokkos::LaunchBounds<256, 5>>;
-    Kokkos::parallel_for("tally::compat::exact::round", Bounded(exec, 0, out.size), Round{cells_, out, extra});
+    using Bounded = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Size>, Kokkos::LaunchBounds<256, 4>>;
+    const Size threads = divide_up(out.size, Round::per_thread);
+    Kokkos::parallel_for("tally::compat::exact::round", Bounded(exec, 0, threads), Round{cells_, out, extra, threads});
     std::int64_t overflowed = 0;
     Kokkos::deep_copy(exec, Kokkos::View<std::int64_t*, Kokkos::HostSpace>(&overflowed, 1),
                       Words(cells_.overflowed(), 1));
@@ -255,20 +256,50 @@ class GpuExactSums {
   };
 
   struct Round {
+    static constexpr int per_thread = 4;  // enough loads in flight for the memory's full speed
     Cells cells;
     Elements<T> out;
     const T* extra;
+    Size threads;
 
-    KOKKOS_FUNCTION void operator()(Size element) const {
-      // All the loads come before the first branch, so that they overlap.
+    KOKKOS_FUNCTION void operator()(Size thread) const {
+      unsigned left = (1U << per_thread) - 1;
+      if (out.packed && extra == nullptr) left = round_plainly(thread);
+      TALLY_NO_UNROLL
+      for (Size element = thread; left != 0 && element < out.size; element += threads, left /= 2) {
+        if (left % 2 != 0 && *cells.overflowed() == 0) round(element);
+      }
+    }
+
+    /// Rounds the elements that have only their first two words, and returns a bit for each of the others.
+    KOKKOS_FORCEINLINE_FUNCTION unsigned round_plainly(Size thread) const {
+      T starts[per_thread];
+      backend::DoublePair hot[per_thread];
+      unsigned left = 0;
+      TALLY_UNROLL
+      for (int i = 0; i < per_thread; ++i) {
+        const Size element = Kokkos::min(thread + i * threads, out.size - 1);
+        starts[i] = thread + i * threads < out.size ? out.data[element] : 0;
+        hot[i] = reinterpret_cast<const backend::DoublePair*>(cells.hot)[element];
+        left |= cells.levels_in_use(element) > 2 ? 1U << i : 0;
+      }
+      if (*cells.overflowed() != 0) return 0;
+      TALLY_UNROLL
+      for (int i = 0; i < per_thread; ++i) {
+        Expansion sum{starts[i]};
+        if (!sum.try_add(hot[i].first) || !sum.try_add(hot[i].second)) left |= 1U << i;
+        if ((left >> i) % 2 == 0 && thread + i * threads < out.size)
+          out.data[thread + i * threads] = sum.template value<T>();
+      }
+      return left;
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void round(Size element) const {
       T& place = out[element];
       const T start = place, more = extra != nullptr ? extra[element] : 0;
-      const backend::DoublePair hot = reinterpret_cast<const backend::DoublePair*>(cells.hot)[element];
-      const bool has_cold = cells.levels_in_use(element) > 2;
-      if (*cells.overflowed() != 0) return;
       Expansion sum{start};
-      bool fits = sum.try_add(more) && sum.try_add(hot.first) && sum.try_add(hot.second);
-      if (has_cold) {
+      bool fits = sum.try_add(more) && sum.try_add(*cells.word(element, 0)) && sum.try_add(*cells.word(element, 1));
+      if (cells.levels_in_use(element) > 2) {
         fits = fits && sum.try_add(*cells.word(element, 2)) && sum.try_add(*cells.word(element, 3)) &&
                cells.find(element) == nullptr;
       }
