@@ -11,6 +11,10 @@ target_include_directories(tally_flags INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(tally_flags INTERFACE -Wall -Wextra $<$<BOOL:${TALLY_WERROR}>:-Werror>
                                              $<$<BOOL:${TALLY_NATIVE}>:-march=native>)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT Kokkos_ENABLE_CUDA)
+  target_compile_options(tally_flags INTERFACE --param=ggc-min-heapsize=524288) # no garbage collection below 512 MiB
+endif()
+
 # The library with every optional dependency that was found, each announced by a TALLY_HAVE_* macro.
 add_library(tally_full INTERFACE)
 target_link_libraries(tally_full INTERFACE tally::tally tally_flags)
@@ -48,7 +52,7 @@ function(tally_unity_build target together apart)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${together})
 endfunction()
 
-# Optimises a target at -O2 and the given g++ flags, less the passes that cost a fifth of the time to compile and leave
+# Optimises a target at -O2 and the given g++ flags, less the passes that cost a seventh of the time to compile and leave
 # tally's loops no faster.
 function(tally_optimize target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT Kokkos_ENABLE_CUDA)
@@ -58,7 +62,7 @@ function(tally_optimize target)
       list(APPEND passes schedule-insns2) # the processor reorders anyway
     endif()
     list(TRANSFORM passes PREPEND -fno-)
-    set(flags -O2 ${passes} --param=ggc-min-heapsize=524288 ${ARGN}) # g++ first collects its garbage at 512 MiB
+    set(flags -O2 ${passes} ${ARGN})
     target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:${flags}>")
   endif()
 endfunction()
