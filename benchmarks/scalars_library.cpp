@@ -26,10 +26,12 @@ auto list(T* data, std::int64_t count) {
 template <class T, class Strategy>
 double time_as(const Operands& operands, int samples) {
   const Exec exec;
+  tally::Options options{.workspace = &*workspace};
+  if (std::is_same_v<Strategy, tally::ScatterView>) options.max_bytes = SIZE_MAX;  // a peer may take what it likes
   const auto call = [&] {
     tally::scatter_add(exec, list(operands.indices, operands.count),
                        list(static_cast<T*>(operands.values), operands.count),
-                       list(static_cast<T*>(operands.out), operands.bins), Strategy{}, {.workspace = &*workspace});
+                       list(static_cast<T*>(operands.out), operands.bins), Strategy{}, options);
     exec.fence();
   };
   if (samples > 0) return median_ms(samples, call);

@@ -111,9 +111,11 @@ bool try_without_waiting(const Context<Exec>& context, const Source& source, con
   return true;
 }
 
-/// Runs a path that needs no pass over all the input for its range, if one suits, and returns whether it did.
+/// Runs a host's path that suits better than planes for the range of all the terms, if there is one, and returns
+/// whether it did. It keeps that range in `known` if it had to find it.
 template <class Exec, UpdateSource Source, class T>
-bool try_without_range(const Context<Exec>& context, const Source& source, const Array<T>& out) {
+bool try_on_host(const Context<Exec>& context, const Source& source, const Array<T>& out,
+                 std::optional<ExponentRange<T>>& known) {
   if constexpr (bounds_terms<Source>) {
     if (const auto digits = whole_digits(context, source, out)) {
       Context<Exec> local = context;
@@ -126,11 +128,17 @@ bool try_without_range(const Context<Exec>& context, const Source& source, const
     }
   }
   if constexpr (is_array_source<Source>) {
-    constexpr Size bins_per_update = 2;            // with more, planes for every bin cost more than any imbalance
-    constexpr Size least_bucketed_bins = 1 << 17;  // the planes of fewer stay in the cache
+    constexpr Size bins_per_update = 2;     // with more, planes for every bin cost more than any imbalance
+    constexpr Size private_bins = 1 << 17;  // the planes of fewer stay in a core's cache
+    constexpr Size shared_bins = 1 << 20;   // and of this many in the last-level cache, unless there are outliers
     const bool sparse = out.rows > bins_per_update * source.size();
-    return out.columns == 1 && std::max(source.size(), out.rows) <= most_partitioned &&
-           (sparse || out.rows >= least_bucketed_bins) && sum_in_buckets(context, source, out, !sparse);
+    if (out.columns > 1 || std::max(source.size(), out.rows) > most_partitioned || (!sparse && out.rows < private_bins))
+      return false;
+    if (!sparse && out.rows <= shared_bins && !context.measuring()) {
+      known = find_exponents(context, source);
+      if (Digits<T>(*known).planes() <= Digits<T>::Usual::planes + 1) return false;
+    }
+    return sum_in_buckets(context, source, out, !sparse);
   }
   return false;
 }
@@ -138,15 +146,16 @@ bool try_without_range(const Context<Exec>& context, const Source& source, const
 template <ReductionOp Op, class Exec, UpdateSource Source, class T>
 void run_scatter(Exact, Context<Exec> context, const Source& source, Array<T> out) {
   if constexpr (rounds<Op, T>) {
+    std::optional<ExponentRange<T>> known;
     if (!context.ranks && source.size() > 0) {
       if constexpr (on_host<Exec>) {
-        if (try_without_range(context, source, out)) return;
+        if (try_on_host(context, source, out, known)) return;
       } else {
         if (try_without_waiting(context, source, out)) return;
       }
     }
     sum_in_planes(
-        context, out, [&] { return find_exponents(context, source); },
+        context, out, [&] { return known ? *known : find_exponents(context, source); },
         [&](const Context<Exec>& pass, const DigitTarget<T>& target) {
           if (source.size() > 0) scatter_best(pass, source, target);
         });
