@@ -31,7 +31,7 @@ if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
   target_compile_options(tally_sanitizers INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(tally_sanitizers INTERFACE -fsanitize=address,undefined)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
-    # The same checks, in two thirds of the time to compile: a failure is a SIGILL, with no message.
+    # The same checks, in two thirds of the time to compile: a failure is a SIGILL, which ASan can locate.
     target_compile_options(tally_sanitizers INTERFACE -fsanitize-trap=undefined -fno-sanitize-trap=vptr)
   endif()
   add_subdirectory(emulator)

@@ -9,12 +9,12 @@ set_target_properties(test_emulator PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_
 
 foreach(lanes IN ITEMS 32 64)
   add_test(NAME emulator.${lanes}_lanes COMMAND test_emulator --gtest_brief=1 --gtest_filter=*/${lanes})
-  set_tests_properties(emulator.${lanes}_lanes PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=1;KOKKOS_DISABLE_WARNINGS=1")
+  set_tests_properties(emulator.${lanes}_lanes PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=1;KOKKOS_DISABLE_WARNINGS=1;ASAN_OPTIONS=handle_sigill=1")
 endforeach()
 
 if(MPI_FOUND)
   target_sources(test_emulator PRIVATE ranks_test.cpp)
   target_link_libraries(test_emulator PRIVATE MPI::MPI_CXX)
   tally_add_mpi_test(emulator.ranks test_emulator --gtest_brief=1 --gtest_filter=EmulatedRanks.*)
-  set_property(TEST emulator.ranks APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0) # MPI's own
+  set_property(TEST emulator.ranks APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=handle_sigill=1:detect_leaks=0) # MPI's own
 endif()
