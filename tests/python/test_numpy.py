@@ -269,7 +269,7 @@ def test_bad_input_names_its_fault(error, message, call):
 
 
 @pytest.mark.parametrize("dtype", ["i4", "i8"])
-@pytest.mark.parametrize("bins", [1, 300, 400_000, 3_000_000])
+@pytest.mark.parametrize("bins", [1, 300, 3_000_000, 9_000_000])
 @pytest.mark.parametrize("ascending", [False, True])
 def test_one_bad_index_is_found_wherever_it_lies(dtype, bins, ascending):
     count = 1_000_003
