@@ -19,7 +19,7 @@ namespace detail {
 /// A team copies a slab of a few rows for each of its groups.
 template <class T, int N>
 struct GatherRows {
-  static constexpr int batch = N == 1 ? 8 : 4;  // rows in flight, in the 40 registers that six teams leave a thread
+  static constexpr int batch = N == 1 ? 8 : 4;  // rows in flight, in the 64 registers that four teams leave a thread
   AnyIndices indices;
   AnyArray<const T> rows;
   RowOutput<T, N> output;
@@ -62,7 +62,7 @@ void gather_on_gpu(const Context<Exec>& context, const AnyIndices& indices, cons
   const auto launch = [&]<int N>(const RowOutput<T, N>& output) {
     const Size most_tiles = std::max<Size>(backend::max_launch_threads / row_threads / tiling.slabs, 1);
     const Size tiles = std::min(divide_up(out.rows, tiling.groups * GatherRows<T, N>::batch), most_tiles);
-    backend::launch<row_threads, 6>("tally::gather", context.exec, {static_cast<int>(tiles * tiling.slabs), team_size},
+    backend::launch<row_threads, 4>("tally::gather", context.exec, {static_cast<int>(tiles * tiling.slabs), team_size},
                                     GatherRows<T, N>{indices, rows, output, tiling});
   };
   const bool vector = tiling.vector && has_packs(AnyArray<T>(out));
