@@ -14,7 +14,8 @@ void for_each_index(const char* label, const Exec& exec, Size count, const Kerne
   if constexpr (on_host<Exec>) {
     const int threads = static_cast<int>(std::min<Size>(count, exec.concurrency()));
     run_tasks(label, exec, threads, [&](int thread) {
-      const Kernel local = kernel;  // its stores cannot alias a local copy
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): its stores cannot alias a local copy
+      const Kernel local = kernel;
       const Interval mine = share(count, thread, threads);
       for (Size i = mine.begin; i < mine.end; ++i) local(i);
     });
