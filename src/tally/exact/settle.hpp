@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tally/core/array.hpp"
+#include "tally/core/host.hpp"
 #include "tally/exact/certified.hpp"
 
 namespace tally::detail {
@@ -14,6 +15,15 @@ template <class T>
 bool is_settled(const Array<T>& out, Size updates) {
   constexpr Size bins_per_update = 8;  // reading this many costs half as much as an update
   return out.bytes() <= largest_settled_bytes || out.rows <= bins_per_update * updates;
+}
+
+/// Host only: settles some rows of one column, with SIMD where they are contiguous.
+template <class T>
+void settle_rows(const Array<T>& out, Interval rows) {
+  with_stride(out.row_stride, [rows, data = out.data](auto stride) {
+    for (Size row = rows.begin; row < rows.end; ++row)
+      data[row * stride] = CertifiedTotal<T, 1>::canonical(data[row * stride]);
+  });
 }
 
 /// Settles the scalars at place(first), place(first + step) and so on, before `end`. A place may be null.

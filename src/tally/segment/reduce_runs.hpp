@@ -95,8 +95,7 @@ class RunReduction {
           for (Size row = own.begin; row < own.end; ++row) Settle{out}(row);
           return;
         }
-        T* const data = out.plain().data;
-        for (Size i = own.begin; i < own.end; ++i) data[i] = CertifiedTotal<T, 1>::canonical(data[i]);
+        settle_rows(out.plain(), own);
       });
     } else {
       Kokkos::parallel_for(label, Range<Exec>(exec, 0, out.rows), Settle{out});

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tally/backend/vector_ops.hpp"
 #include "tally/core/host.hpp"
 #include "tally/primitives/pairs.hpp"
 
@@ -21,12 +22,11 @@ inline void counts_to_places(Position* counts, int parts, Size digits) {
 /// to prefetch.
 template <class Record, class Make>
 void place_by_digit(Record* to, Position* next, Interval items, const Make make) {
-  constexpr std::uintptr_t line_bytes = 64;
   for (Size i = items.begin; i < items.end; ++i) {
     const auto [digit, record] = make(i);
     Record* const place = to + next[digit]++;
     *place = record;
-    backend::prefetch(reinterpret_cast<std::uintptr_t>(place) + line_bytes);
+    backend::prefetch(reinterpret_cast<std::uintptr_t>(place) + backend::cache_line_bytes);
   }
 }
 

@@ -30,12 +30,7 @@ struct alignas(128) ExactBucketAdder {
     const Digits<T> digits(range, rounding);
     const Interval bins = partition.bins(bucket);
     const bool dense = bins.size() <= bins_per_update * range.terms;
-    if (settles && !dense) {
-      with_stride(out.row_stride, [&, data = out.data](auto stride) {
-        for (Size bin = bins.begin; bin < bins.end; ++bin)
-          data[bin * stride] = CertifiedTotal<T, 1>::canonical(data[bin * stride]);
-      });
-    }
+    if (settles && !dense) settle_rows(out, bins);
 
     const Size window = capacity / std::max(digits.planes(), 1);
     for (Size first = bins.begin; first < bins.end && range.terms > 0; first += window) {
@@ -72,7 +67,8 @@ template <class Exec, class Index, class T>
 [[gnu::noinline]] bool sum_in_buckets(Context<Exec> context, const ArraySource<Index, T>& source, const Array<T>& out,
                                       bool declines) {
   using Word = std::int64_t;
-  constexpr Size usual_planes = sizeof(T) / 4 + 1, roomy_planes = 16;  // data with more is read again for each window
+  constexpr Size usual_planes = Digits<T>::Usual::planes + 1;
+  constexpr Size roomy_planes = 16;  // data with more is read again for each window
   const int threads = threads_for(context.exec, source.size());
   const int shift = HostPartition<Index, T>::shift_for(out.rows, sizeof(Word) * usual_planes, threads);
   const Size spare = Size(context.available()) - Arena::bytes_for<Update<T>>(source.size());
