@@ -1,5 +1,6 @@
 #!/bin/bash
-# Packs a built tally, its decks and every library it loads into an archive that runs wherever it is unpacked.
+# Packs a built tally, its decks, and every library it loads with its licence, into an archive that runs wherever it is
+# unpacked.
 #
 #   make-archive.sh BUILD_FOLDER FILE.tar.gz
 set -euo pipefail
@@ -13,6 +14,8 @@ mv "$top/bin/tally" "$top/libexec/tally"
 
 # A GPU's driver library must be the host's own.
 ldd "$top/libexec/tally" | awk '$2 == "=>" && $1 !~ /^libcuda\./ { print $3 }' | xargs cp -L -t "$top/libexec"
+"$(dirname "$0")/add-licenses.sh" "$top/share/doc/tally/licenses" "$top"/libexec/lib* libcli11-dev libfast-float-dev \
+  nlohmann-json3-dev
 cp -L "$(ldd "$top/libexec/tally" | awk '$1 ~ /^\// { print $1 }')" "$top/libexec/loader"
 ln -s share/tally/inputs "$top/inputs"
 cat >"$top/bin/tally" <<'END'

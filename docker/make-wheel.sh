@@ -6,6 +6,7 @@
 #
 # The Python on the PATH needs scikit-build-core, nanobind, auditwheel and wheel, and for tally.jax also jaxlib.
 set -euo pipefail
+shopt -s nullglob
 
 checkout=$(dirname "$(dirname "$(realpath "$0")")")
 work=$(mktemp -d)
@@ -18,7 +19,12 @@ log=$({ python3 -m pip wheel --no-build-isolation --no-deps -C build-dir="$1" -w
   python3 -m auditwheel repair --exclude libcuda.so.1 -w "$work/packed" "$work"/bare/*.whl; } 2>&1) ||
   { echo "$log" >&2 && exit 3; }
 python3 -m wheel unpack -d "$work/open" "$work"/packed/*.whl >/dev/null
-"$checkout/docker/add-licenses.sh" "$work"/open/*
+licenses=$(echo "$work"/open/*/*.dist-info)/licenses
+"$checkout/docker/add-licenses.sh" "$licenses" "$work"/open/*/*.libs/* nanobind-dev robin-map-dev
+for package in nanobind jaxlib; do
+  folder=$(python3 -m pip show "$package" 2>/dev/null | sed -n 's/^Location: //p') || continue
+  for texts in "$folder/$package"-*.dist-info/licenses; do cp -r "$texts" "$licenses/$package"; done
+done
 mkdir -p "$2"
 python3 -m wheel pack -d "$2" "$work"/open/* >/dev/null
 echo "wrote $2/$(basename "$work"/packed/*.whl)"

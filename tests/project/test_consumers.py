@@ -77,6 +77,8 @@ def test_the_archive_runs_where_it_is_unpacked(run, checkout):
     run("tar", "-xf", "tally.tar.gz")
     Path("tally").rename("with space")
     assert "pass" in run("with space/bin/tally", "run", "with space/inputs/reduce_atomics.yaml").stdout
+    if shutil.which("dpkg-query"):
+        assert Path("with space/share/doc/tally/licenses/libc6/LGPL-2.1").exists()
 
 
 def test_a_preset_refuses_a_kokkos_without_its_backend(run, checkout):
