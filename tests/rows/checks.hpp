@@ -138,6 +138,27 @@ void check_hard_sums(Size long_run, std::mt19937_64& random) {
   }
 }
 
+/// Large floats whose sum is a tie, but for the last bit of a small one. A double keeps that bit only up to some
+/// distance between their exponents.
+inline void check_last_bits() {
+  constexpr int width = 20, large_terms = 16;
+  Problem<float> problem{.bins = 0, .width = width};
+  std::vector<float> wanted;
+  for (int distance = 20; distance < 32; ++distance) {
+    for (const float sign : {1.0F, -1.0F}) {
+      const float unit = std::ldexp(1.0F, -distance), large = 2 - 0x1p-19F;
+      std::vector<float> terms(large_terms - 2, large);
+      terms.insert(terms.end(), {sign * unit * (1 + 0x1p-23F), -sign * unit, large + 0x1p-20F});
+      problem.indices.insert(problem.indices.end(), large_terms, problem.bins++);
+      for (const float term : std::span(terms).first(large_terms))
+        problem.values.insert(problem.values.end(), width, term);
+      problem.out.insert(problem.out.end(), width, terms.back());
+      wanted.insert(wanted.end(), width, true_sum(terms));
+    }
+  }
+  expect_exact_calls(problem, wanted);
+}
+
 /// The number of bins sets that of the passes.
 inline void check_sort_passes(Size count, std::initializer_list<Size> bin_counts, std::mt19937_64& random) {
   for (const Size bins : bin_counts) {

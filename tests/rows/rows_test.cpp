@@ -26,6 +26,7 @@ TEST_F(Rows, PackedRuns) {
 TEST_F(Rows, HardSums) {
   check_hard_sums<float>(3000, random);
   check_hard_sums<double>(3000, random);
+  check_last_bits();
 }
 
 TEST_F(Rows, SortPasses) { check_sort_passes(scale * 2, {1 << 6, 1 << 15, 1 << 22}, random); }

@@ -8,7 +8,10 @@
 #include <span>
 
 #include "tally/core/host.hpp"
+#include "tally/exact/widened_sum.hpp"
 #include "tally/segment/host/blocks.hpp"
+#include "tally/segment/host/row_window.hpp"
+#include "tally/segment/host/run_cursor.hpp"
 #include "tally/segment/totals.hpp"
 
 namespace tally::detail {
@@ -41,35 +44,24 @@ class HostWalk {
         contiguous_((rows.values.column_stride == 1 || rows.values.converts()) &&
                     (out.column_stride == 1 || out.converts())) {}
 
-  [[gnu::noinline]] void walk(Interval stretch, const Carry& carry) const {
-    const HostWalk self = *this;  // stores to the output cannot alias a local copy
-    const Runs& runs = self.runs_;
+  [[gnu::noinline, gnu::flatten]] void walk(Interval stretch, const Carry& carry) const {
+    constexpr int runs_ahead = 8;  // of the scout, which prefetches the output
+    constexpr Size short_run = 8;  // with longer runs, the output's misses count for little
+    const HostWalk self = *this;   // stores to the output cannot alias a local copy
     Word running[planes * host_slab_columns];
-    T widened[batch * host_slab_columns];
-    Size segment = runs.by_offsets ? runs.segment_from(stretch.begin + 1) - 1 : 0;
-    for (Size begin = stretch.begin, end = 0; begin < stretch.end; begin = end) {
-      Position bin = 0;
-      bool inherited = false, unfinished = false;
-      if (runs.by_offsets) {
-        const auto stop = [&] { return segment < runs.segments() ? runs.start(segment + 1) : runs.positions; };
-        while ((end = stop()) <= begin) ++segment;
-        bin = runs.bin_of_segment(segment);
-        inherited = begin == stretch.begin && segment >= 0 && runs.start(segment) < begin;
-        unfinished = end > stretch.end;
-        end = std::min(end, stretch.end);
-      } else {
-        bin = runs.bin(begin);
-        for (end = begin + 1; end < stretch.end && runs.bin(end) == bin;) ++end;
-        inherited = begin == stretch.begin && begin > 0 && runs.bin(begin - 1) == bin;
-        unfinished = end == stretch.end && end < runs.positions && runs.bin(end) == bin;
+    T widened[host_batch_rows * host_slab_columns];
+    RowWindow<T> window(runs_, rows_, stretch.end, widened);
+    RunCursor cursor(runs_, stretch), scout = cursor;
+    const bool scouts = (runs_.pairs || runs_.bin_of) && runs_.positions < short_run * runs_.bins;
+    for (Size lead = runs_ahead; cursor.next(); ++lead) {
+      for (; scouts && lead > 0 && scout.next(); --lead) {
+        if (!scout.is_dropped()) prefetch_row(self.out_, scout.bin());
       }
-      if (bin == runs.bins) continue;
-      if (inherited || unfinished) {
-        carry.bins[inherited ? 0 : 1] = bin;
-        self.sum_run({begin, end}, no_position, carry.row(inherited ? 0 : 1, out_.columns), widened);
-      } else {
-        self.sum_run({begin, end}, bin, {running, out_.columns}, widened);
-      }
+      if (cursor.is_dropped()) continue;
+      const bool inherited = cursor.is_inherited(), shared = inherited || cursor.is_unfinished();
+      if (shared) carry.bins[inherited ? 0 : 1] = cursor.bin();
+      self.sum_run(window, cursor.run(), shared ? no_position : cursor.bin(),
+                   shared ? carry.row(inherited ? 0 : 1, out_.columns) : TotalRow<Word>{running, out_.columns});
     }
   }
 
@@ -93,45 +85,27 @@ class HostWalk {
   }
 
  private:
-  static constexpr int batch = 16;
-  /// How many positions ahead a row is asked for.
-  static constexpr int lookahead = 16;
-
   Runs runs_;
   Rows<T> rows_;
   AnyArray<T> out_;
   bool contiguous_;
 
   /// Adds a run to its bin, or with no_position leaves its total in `running`.
-  [[gnu::always_inline]] void sum_run(Interval run, Position bin, TotalRow<Word> running, T* widened) const {
-    const AnyArray<const T>& values = rows_.values;
-    const bool at_once = run.size() <= batch && bin != no_position && !out_.converts();
-    const bool scattered = runs_.pairs || runs_.update_at || rows_.gathers;
-    for (Size first = run.begin; first < run.end; first += batch) {
-      const T* sources[batch];
-      T weights[batch];
-      int count = 0;
-      for (Size position = first; position < std::min(first + batch, run.end); ++position) {
-        if (scattered && position + lookahead < runs_.positions) prefetch(position + lookahead);
-        const Position update = runs_.update(position), row = rows_.row(update);
-        if (row == no_position) continue;
-        if (rows_.weighted) weights[count] = rows_.weight(position, update);
-        T* const copy = widened + count * out_.columns;
-        if (values.converts()) load_line(values, row * values.row_stride, values.column_stride, out_.columns, copy);
-        sources[count++] = values.converts() ? copy : &values.plain()(row);
-      }
+  void sum_run(RowWindow<T>& window, Interval run, Position bin, TotalRow<Word> running) const {
+    const bool at_once = run.size() <= host_batch_rows && bin != no_position && !out_.converts();
+    for (Size first = run.begin; first < run.end; first += host_batch_rows) {
+      const RowBatch<T> batch = window.take({first, std::min(first + host_batch_rows, run.end)});
       for_blocks<T>(out_.columns, contiguous_, [&]<int N>(int column) {
         auto total = Totals::template Total<N>::identity();
-        const Size offset = values.converts() ? column : column * values.column_stride;
-        for (int k = 0; k < count; ++k) {
-          T terms[N];
-          std::memcpy(terms, sources[k] + offset, sizeof terms);
-          if (rows_.weighted) {
-            TALLY_SIMD
-            for (int j = 0; j < N; ++j) terms[j] = scaled<typename Totals::Op>(weights[k], terms[j]);
-          }
-          total.add(terms);
+        bool summed = false;
+        if constexpr (Totals::exact && std::is_same_v<T, float> && N > 1) {
+          WidenedSum<N, host_batch_rows + 1> sum;
+          add_rows<N>(sum, batch, column);
+          if (at_once && try_to_write(sum, &out_.plain()(bin, column))) return;
+          summed = !at_once && sum.is_exact();
+          if (summed) total = sum.certified();
         }
+        if (!summed) add_rows<N>(total, batch, column);
         if (at_once) return write<N>(out_.plain(), Storage::same, bin, column, total);
         auto sum = first == run.begin ? LongTotal<N>::identity() : running.template load<LongTotal<N>>(column);
         sum.merge(total);
@@ -141,12 +115,30 @@ class HostWalk {
     if (!at_once && bin != no_position) finish(bin, running);
   }
 
-  [[gnu::always_inline]] void prefetch(Size position) const {
-    const Position row = rows_.row(runs_.update(position));
-    if (row != no_position) prefetch_row(rows_.values, row);
-    if (!runs_.pairs) return;
-    const Position bin = runs_.pairs[position].bin;
-    if (bin != runs_.pairs[position - 1].bin && bin < runs_.bins) prefetch_row(out_, bin);
+  template <int N, class Total>
+  void add_rows(Total& total, const RowBatch<T>& batch, int column) const {
+    const T* const first = batch.data + (rows_.values.converts() ? column : column * rows_.values.column_stride);
+    for (int k = 0; k < batch.count; ++k) {
+      backend::prefetch(first + batch.later[k]);  // this also keeps compilers from vectorising across the rows
+      T terms[N];
+      std::memcpy(terms, first + batch.offsets[k], sizeof terms);
+      if (batch.weights) {
+        TALLY_SIMD
+        for (int j = 0; j < N; ++j) terms[j] = scaled<typename Totals::Op>(batch.weights[k], terms[j]);
+      }
+      total.add(terms);
+    }
+  }
+
+  template <int N>
+  [[gnu::always_inline]] static bool try_to_write(WidenedSum<N, host_batch_rows + 1>& sum, float* place) {
+    float held[N];
+    std::memcpy(held, place, sizeof held);
+    sum.add(held);
+    if (!sum.is_exact()) return false;
+    sum.round(held);
+    std::memcpy(place, held, sizeof held);
+    return true;
   }
 
   template <int N, class Total>
