@@ -18,15 +18,34 @@ inline void counts_to_places(Position* counts, int parts, Size digits) {
   }
 }
 
-/// Places one part, of which make(i) gives a digit and a record. There are too many streams of writes for the hardware
-/// to prefetch.
-template <class Record, class Make>
-void place_by_digit(Record* to, Position* next, Interval items, const Make make) {
-  for (Size i = items.begin; i < items.end; ++i) {
-    const auto [digit, record] = make(i);
-    Record* const place = to + next[digit]++;
-    *place = record;
-    backend::prefetch(reinterpret_cast<std::uintptr_t>(place) + backend::cache_line_bytes);
+/// Places one part, of which make(i) gives a digit and a record, and prefetch(i) asks for what that will read.
+///
+/// A block's places are all taken before any record is stored. In one loop, each load of a counter would follow stores
+/// whose addresses wait for other counters, and the processor would often guess wrongly whether they meet.
+template <class Record, class Make, class Prefetch>
+void place_by_digit(Record* to, Position* next, Interval items, const Make make, const Prefetch prefetch) {
+  constexpr int block = 256, group = 8;  // a group of the widest inputs is a cache line
+  Position places[block];
+  Record records[block];
+  for (Size first = items.begin; first < items.end; first += block) {
+    const int count = static_cast<int>(std::min<Size>(block, items.end - first));
+    for (int j = 0; j < count; ++j) {
+      const auto [digit, record] = make(first + j);
+      places[j] = digit;
+      records[j] = record;
+    }
+    const auto take_place = [&](int j) { places[j] = next[places[j]]++; };
+    int j = 0;
+    for (; j + group <= count; j += group) {
+      prefetch(std::min(first + j + 2 * block, items.end - 1));
+      unrolled<group>([&](int k) { take_place(j + k); });
+    }
+    for (; j < count; ++j) take_place(j);
+    for (j = 0; j < count; ++j) {
+      to[places[j]] = records[j];
+      // There are too many streams of writes for the hardware to prefetch.
+      backend::prefetch(reinterpret_cast<std::uintptr_t>(to + places[j]) + backend::cache_line_bytes);
+    }
   }
 }
 
@@ -54,10 +73,13 @@ void multisplit_on_host(const Exec& exec, const Multisplit& pass) {
   });
   counts_to_places(pass.counts, pass.parts, pass.digits());
   run_tasks("tally::multisplit::place", exec, pass.parts, [&](int part) {
-    place_by_digit(pass.to, pass.counts_of(part), share(pass.indices.count, part, pass.parts), [split = pass](Size i) {
-      const BinAndPosition pair = split.pair(i);
-      return std::pair(split.digit(pair.bin), pair);
-    });
+    place_by_digit(
+        pass.to, pass.counts_of(part), share(pass.indices.count, part, pass.parts),
+        [split = pass](Size i) {
+          const BinAndPosition pair = split.pair(i);
+          return std::pair(split.digit(pair.bin), pair);
+        },
+        [split = pass](Size i) { backend::prefetch(split.from ? split.from + i : split.indices.address(i)); });
   });
 }
 

@@ -2,6 +2,8 @@
 // `private_bins`.
 #pragma once
 
+#include <optional>
+
 #include "tally/scatter/host/owner.hpp"
 #include "tally/scatter/host/private_bins.hpp"
 #include "tally/scatter/partition.hpp"
@@ -10,7 +12,8 @@ namespace tally::detail {
 
 /// Runs `owner` if it is likely to beat `private_bins`, and returns whether it did.
 template <class Exec, class Index, class T, UpdateTarget Target>
-bool try_owner(const Context<Exec>& context, const ArraySource<Index, T>& source, const Target& target, int threads) {
+bool try_owner(const Context<Exec>& context, const ArraySource<Index, T>& source, const Target& target, int threads,
+               std::optional<BinSample>& sample) {
   constexpr Size words_per_post = 4;      // clearing and merging this many cached words costs as much as one post
   constexpr Size negligible_copies = 16;  // with this many updates for each word of the copies, they cost nothing
   constexpr double max_owner_load = 2;    // in fair shares; a hotter bin makes the other threads wait for its owner
@@ -31,17 +34,17 @@ bool try_owner(const Context<Exec>& context, const ArraySource<Index, T>& source
     scatter_by_owner(context, source, target, {}, threads);
     return false;
   }
-  const BinSample sample = sample_bins(source, target, threads);
-  const bool unbalanced = sample.hottest_share * threads > max_owner_load;
-  if (copies_fit && ((copies_pay && !sample.ascending) || unbalanced)) return false;
-  scatter_by_owner(context, source, target, sample, threads);
+  if (!sample) sample = sample_bins(source, target, threads);
+  const bool unbalanced = sample->hottest_share * threads > max_owner_load;
+  if (copies_fit && ((copies_pay && !sample->ascending) || unbalanced)) return false;
+  scatter_by_owner(context, source, target, *sample, threads);
   return true;
 }
 
 /// Runs `partition` if most updates would otherwise miss the cache, and returns whether it did.
 template <class Exec, class Index, ReductionOp Op, class T>
 bool try_partition(const Context<Exec>& context, const ArraySource<Index, T>& source, const PlainTarget<Op, T>& target,
-                   int threads) {
+                   int threads, std::optional<BinSample>& sample) {
   constexpr Size least_bytes = 32 << 20;  // of the output: about a last-level cache
   constexpr Size bytes_per_update = 64;   // with more, a line of the output is used once, and misses either way
   constexpr double most_cached = 0.4;     // of the updates, in bins that are hot or near those of their neighbours
@@ -51,8 +54,8 @@ bool try_partition(const Context<Exec>& context, const ArraySource<Index, T>& so
     return false;
   }
   if (!context.measuring()) {
-    const BinSample sample = sample_bins(source, target, threads);
-    if (std::max(sample.repeated_share, sample.local_share) > most_cached || sample.hottest_share * threads > 1)
+    sample = sample_bins(source, target, threads);
+    if (std::max(sample->repeated_share, sample->local_share) > most_cached || sample->hottest_share * threads > 1)
       return false;
   }
   return partition_on_host(context, source, target, least) && !context.measuring();  // the data may choose another
@@ -63,10 +66,11 @@ template <class Exec, UpdateSource Source, UpdateTarget Target>
 std::string_view scatter_best_on_host(const Context<Exec>& context, const Source& source, const Target& target) {
   int threads = threads_for(context.exec, source.size());
   if constexpr (is_array_source<Source>) {
+    std::optional<BinSample> sample;  // taken by the first rule that needs it
     if constexpr (!Target::splits) {
-      if (try_partition(context, source, target, threads)) return Partition::name;
+      if (try_partition(context, source, target, threads, sample)) return Partition::name;
     }
-    if (try_owner(context, source, target, threads)) return Owner::name;
+    if (try_owner(context, source, target, threads, sample)) return Owner::name;
   }
   // Use fewer threads, down to one that needs no copy, where the copies would not fit or would dwarf the work.
   constexpr Size max_words_per_update = 32;

@@ -68,9 +68,9 @@ template <class Exec, class Index, class T>
                                       bool declines) {
   using Word = std::int64_t;
   constexpr Size usual_planes = Digits<T>::Usual::planes + 1;
-  constexpr Size roomy_planes = 16;  // data with more is read again for each window
+  constexpr Size roomy_planes = 4 * Digits<T>::Usual::planes;  // data with more is read again for each window
   const int threads = threads_for(context.exec, source.size());
-  const int shift = HostPartition<Index, T>::shift_for(out.rows, sizeof(Word) * usual_planes, threads);
+  const int shift = HostPartition<Index, T>::shift_for(out.rows, sizeof(Word) * Digits<T>::Usual::planes, threads);
   const Size spare = Size(context.available()) - Arena::bytes_for<Update<T>>(source.size());
   const Size capacity =
       std::min(std::max<Size>(roomy_planes << shift, Digits<T>::max_planes), spare / threads / Size{sizeof(Word)});

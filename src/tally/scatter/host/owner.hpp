@@ -155,15 +155,18 @@ class alignas(128) OwnerThread {
     Index* __restrict bins = bins_;
     T* __restrict values = values_;
     const auto post_each = [&](const auto& bin_of, const auto& copy_values) {
+      Size places[host_block];  // all taken before any store, for the reason given at place_by_digit
       for (Size i = block.begin; i < block.end; ++i) {
-        const Index bin = bin_of(i);
-        const Size row = target.row(static_cast<Size>(bin));
-        if (!target.out.has_row(row)) [[unlikely]] {
+        const Size row = target.row(static_cast<Size>(bin_of(i)));
+        places[i - block.begin] = target.out.has_row(row) ? ends[owner_of(row)]++ : -1;
+      }
+      for (Size i = block.begin; i < block.end; ++i) {
+        const Size place = places[i - block.begin];
+        if (place < 0) [[unlikely]] {
           dropped_ = true;
           continue;
         }
-        const Size place = ends[owner_of(row)]++;
-        bins[place] = bin;
+        bins[place] = bin_of(i);
         copy_values(i, place);
       }
     };

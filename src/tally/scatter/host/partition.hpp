@@ -22,10 +22,11 @@ class HostPartition {
 
   /// log2 of the bins in a bucket, where each takes this many bytes while it is summed.
   static int shift_for(Size bins, std::size_t bin_bytes, int threads) {
+    constexpr Size bucket_bytes = 1 << 20;  // a large L2; with fewer buckets, the split gains more than the sums lose
     constexpr Size most_buckets = 2048;  // each is a stream of writes, with a line in the cache and a page in the TLB
     constexpr Size buckets_per_thread = 8;  // so that the threads end together
     constexpr Size least_bins = 16;         // a cache line
-    const Size cached = std::min<Size>(private_cache_bytes / bin_bytes, bins / buckets_per_thread / threads);
+    const Size cached = std::min<Size>(bucket_bytes / bin_bytes, bins / buckets_per_thread / threads);
     return std::bit_width<std::uint64_t>(std::max({cached, least_bins, 2 * divide_up(bins, most_buckets) - 1})) - 1;
   }
 
@@ -141,26 +142,20 @@ class HostPartition {
     return ascend;
   }
 
-  /// A block's digits and records are made first, with SIMD, which leaves a short loop to wait for the stores.
-  [[gnu::noinline]] void place(int thread) {
-    const Interval own = share(source_.size(), thread, threads_);
-    const Digit digit = digit_;
-    Position digits[host_block];
-    Update<T> made[host_block];
-    for (Size first = own.begin; first < own.end; first += host_block) {
-      const Source block = source_.part({first, std::min(first + host_block, own.end)});
-      const auto make = [&](auto index_stride, auto value_stride) {
-        for (Size i = 0; i < block.size(); ++i) {
-          const Index bin = block.indices.data[i * index_stride];
-          digits[i] = digit(bin);
-          made[i] = Update<T>::of(static_cast<Position>(bin), block.values.data[i * value_stride]);
-        }
-      };
-      constexpr std::integral_constant<Size, 1> one;
-      block.is_flat() ? make(one, one) : make(block.indices.row_stride, block.values.row_stride);
-      place_by_digit(records_, &places_[thread * this->digits()], {0, block.size()},
-                     [&](Size i) { return std::pair(digits[i], made[i]); });
-    }
+  [[gnu::noinline, gnu::flatten]] void place(int thread) {
+    const auto place_from = [&, digit = digit_](auto index_stride, auto value_stride) {
+      const Index* const bins = source_.indices.data;
+      const T* const terms = source_.values.data;
+      place_by_digit(
+          records_, &places_[thread * digits()], share(source_.size(), thread, threads_),
+          [=](Size i) {
+            const Index bin = bins[i * index_stride];
+            return std::pair(digit(bin), Update<T>::of(static_cast<Position>(bin), terms[i * value_stride]));
+          },
+          [=](Size i) { backend::prefetch(bins + i * index_stride), backend::prefetch(terms + i * value_stride); });
+    };
+    constexpr std::integral_constant<Size, 1> one;
+    source_.is_flat() ? place_from(one, one) : place_from(source_.indices.row_stride, source_.values.row_stride);
   }
 };
 
