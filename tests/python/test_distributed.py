@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import need
 
 MPI = pytest.importorskip("mpi4py.MPI")
 from tally import distributed  # noqa: E402
@@ -78,6 +79,15 @@ def test_a_mistake_on_one_rank_raises_on_all():
         with pytest.raises(ValueError, match="ranks differ"):
             plan.scatter(np.ones(2), exact=odd)
     assert plan.scatter(np.ones(2)) == (WORLD.size if WORLD.rank == 0 else 0)
+
+
+def test_autograd_notices_a_tensor_that_was_sorted():
+    torch = need("torch")
+    keys = torch.tensor([3.0, 1, 2])
+    loss = (torch.ones(3, requires_grad=True) * keys).sum()
+    distributed.sort(WORLD, keys)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
 
 
 def test_the_benchmark_runs(monkeypatch, capsys):

@@ -68,3 +68,13 @@ def test_the_plain_calls_return_jax_arrays():
     result = tally.scatter(jnp.array([1.0, 2.0, 4.0]), jnp.array([1, 0, 1]))
     assert isinstance(result, jax.Array)
     assert result.tolist() == [2, 5]
+
+
+def test_one_number_serves_every_id():
+    assert segment_sum(2.0, jnp.array([1, 0, 1]), 2).tolist() == [2, 4]
+
+
+def test_a_result_that_jax_would_narrow_is_refused():
+    assert tally.reduce(jnp.array([7, 5], "u4"), op="max") == 7
+    with pytest.raises(ValueError, match="holds 4294967295"):
+        tally.reduce(jnp.array([2**32 - 1, 5], "u4"), op="max")

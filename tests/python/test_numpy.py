@@ -308,3 +308,23 @@ def test_a_bad_index_leaves_the_output_untouched():
     with pytest.raises(IndexError, match=rf"index\[70000\] is {2**40}"):
         tally.scatter(np.ones(100_000), index, out=out)
     assert out.tolist() == [1, 1]
+
+
+def test_a_plan_gives_the_same_bits_in_any_layout():
+    values, plan = wild(random, 100_000, "f4"), tally.Plan(random.integers(50, size=100_000))
+    sums = plan.scatter(values)
+    assert_array_equal(plan.scatter(values[::-1].copy()[::-1]), sums)
+    assert_array_equal(plan.scatter(values, out=np.zeros(50, "f4")[::-1]), sums)
+
+
+def test_a_mean_is_rounded_to_the_type_of_out():
+    assert tally.scatter(np.float16([1, 2, 2]), [0, 0, 0], out=np.ones(1), op="mean").tolist() == [5 / 3]
+
+
+def test_flags_may_be_any_truth_values():
+    keys = np.array([1.0, 2.0])
+    tally.sort(keys, stable=1, descending=np.True_)
+    assert (keys.tolist(), tally.argsort(keys, descending=0).tolist()) == ([2, 1], [1, 0])
+    assert tally.reduce(keys, exact=np.True_) == 3
+    assert tally.Plan([-1, 0], check=0).scatter(keys, exact=1).tolist() == [1]
+    assert tally.scatter([1.0, 2.0], [-1, 1], check=np.False_).tolist() == [0, 2]

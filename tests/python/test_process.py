@@ -104,3 +104,26 @@ def test_exit_with_a_plan_alive_and_a_thread_at_work(python):
         print(leaked.scatter(values)[0])
     """
     assert python(program) == "25000.0"
+
+
+@pytest.mark.parametrize("setting", ["OMP_DYNAMIC=true", "OMP_THREAD_LIMIT=2"])
+def test_sorts_work_where_openmp_may_start_fewer_threads(python, monkeypatch, setting):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.setenv(*setting.split("="))
+    program = """
+        import numpy as np, tally
+        keys = np.random.default_rng(1).permutation(300_000)
+        tally.sort(keys)
+        print((keys == np.arange(300_000)).all())
+    """
+    assert python(program) == "True"
+
+
+def test_an_exact_sum_keeps_subnormals_that_pytorch_flushes():
+    torch, subnormals = need("torch"), np.full(100, 7, "i4").view("f4")
+    torch.set_flush_denormal(True)
+    try:
+        sums = tally.scatter(subnormals, np.zeros(100, int), exact=True)
+    finally:
+        torch.set_flush_denormal(False)
+    assert sums.view("i4").tolist() == [700]

@@ -179,3 +179,37 @@ def test_bad_input(device, index):
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("call", [partial(tally.scatter, index=[1, 0, 1], bins=2), tally.reduce])
+def test_a_forward_derivative_is_refused_and_not_zero(call):
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jvp(call, (torch.ones(3),), (torch.ones(3),))
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jacfwd(call)(torch.ones(3))
+
+
+def test_a_recorded_sort_keeps_rows_whole():
+    rows = torch.tensor([[3.0, 30], [1, 10], [2, 20]], requires_grad=True)
+    keys = torch.tensor([3, 1, 2])
+    with pytest.raises(ValueError, match="leaf"):
+        tally.sort(keys, rows)
+    assert keys.tolist() == [3, 1, 2]
+    rows = rows.clone()
+    tally.sort(rows[:, 0], rows)
+    assert rows.tolist() == [[1, 10], [2, 20], [3, 30]]
+
+
+def test_no_argument_is_rounded_on_its_way_in():
+    index = np.array([1, 0, 1], ">i4")[::-1]
+    with pytest.raises(TypeError, match="float32, which does not hold int64"):
+        tally.scatter(torch.tensor([2**24 + 1, 2, -(2**24)]), index, out=torch.zeros(2), exact=True)
+    sums = tally.scatter(torch.ones(2, dtype=torch.float64), index, sources=index, weights=[0, 0.1, 0.3])
+    assert sums.tolist() == [0.1, 0.3]
+
+
+def test_the_result_of_a_reduction_can_be_changed():
+    values = torch.ones(3, 1, 1, 1, 1, 1, requires_grad=True)
+    tally.reduce(values, 0).mul_(2).sum().backward()
+    assert values.grad.flatten().tolist() == [2, 2, 2]

@@ -147,3 +147,21 @@ def test_bad_input():
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+def test_an_index_of_bytes_reaches_256_bins():
+    assert ts.scatter_sum(torch.ones(2, 256), torch.arange(256).byte()).tolist() == [[1] * 256] * 2
+
+
+def test_a_nan_in_out_stays():
+    largest, where = ts.scatter_max(torch.ones(2), torch.arange(2), out=torch.tensor([math.nan, 0]))
+    assert (largest.isnan().tolist(), where.tolist()) == ([True, False], [2, 1])
+
+
+def test_offsets_cannot_reach_another_batch():
+    with pytest.raises(ValueError, match="holds 5"):
+        ts.segment_csr(torch.ones(2, 3), torch.tensor([[0, 5], [2, 3]]))
+    with pytest.raises(ValueError, match="holds 1"):
+        ts.gather_csr(torch.ones(3), torch.tensor([0, 3, 1, 4]))
+    with pytest.raises(TypeError, match="float32"):
+        ts.gather_csr(torch.ones(1), torch.tensor([0, 2.5]))

@@ -20,6 +20,9 @@ class HostInstances {
  public:
   template <class Call>
   void run(const Queue& queue, const Call& call) {
+#ifdef KOKKOS_ENABLE_OPENMP
+    const FixedTeams fixed;
+#endif
     std::unique_ptr<Instance> instance = borrow(queue.tiny);
     call(instance->exec, Options{.workspace = &instance->workspace});
     if (instance->workspace.bytes() > most_bytes_kept) return;
@@ -50,6 +53,19 @@ class HostInstances {
     return data;
   }
 
+#ifdef KOKKOS_ENABLE_OPENMP
+  /// Turns OMP_DYNAMIC off on this thread, since kernels with barriers need every thread that they ask for.
+  struct FixedTeams {
+    int was_dynamic = omp_get_dynamic();
+    FixedTeams() {
+      if (was_dynamic != 0) omp_set_dynamic(0);
+    }
+    ~FixedTeams() {
+      if (was_dynamic != 0) omp_set_dynamic(1);
+    }
+  };
+#endif
+
   struct Instance {
     int threads;
     Host exec;
@@ -59,7 +75,8 @@ class HostInstances {
   /// It has as many threads as OpenMP would now start, so that torch.set_num_threads and threadpoolctl apply.
   std::unique_ptr<Instance> borrow([[maybe_unused]] bool tiny) {
 #ifdef KOKKOS_ENABLE_OPENMP
-    const int threads = tiny ? 1 : omp_get_max_threads();
+    const bool alone = tiny || omp_get_max_active_levels() == 0;
+    const int threads = alone ? 1 : std::min(omp_get_max_threads(), omp_get_thread_limit());
     const auto make = [&] { return Host(threads); };
 #else
     const int threads = 0;

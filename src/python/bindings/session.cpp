@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <cfenv>
 #include <chrono>
 #include <memory>
 #include <mutex>
@@ -39,6 +40,21 @@ Session& session() {
   return *only;
 }
 
+/// XLA flushes subnormals on its threads, and PyTorch on request, which would make an exact sum wrong.
+class DefaultArithmetic {
+ public:
+  DefaultArithmetic() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultArithmetic(const DefaultArithmetic&) = delete;
+  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+  ~DefaultArithmetic() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_;
+};
+
 void start() {
   if (!Kokkos::is_initialized() && !Kokkos::is_finalized()) {
     // No thread count is given, as that would change the OpenMP runtime which PyTorch shares.
@@ -69,6 +85,7 @@ void stop() {
 
 void run(const Queue& queue, Work work) {
   Session& all = session();
+  const DefaultArithmetic arithmetic;
   const std::shared_lock lock(all.calls);
   std::call_once(all.started, start);
   if (Kokkos::is_finalized()) throw std::runtime_error("tally: Kokkos has been finalized");

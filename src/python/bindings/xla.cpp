@@ -1,7 +1,6 @@
 // The scatter-add as a handler of XLA's foreign function interface, for tally.jax.
 #include <xla/ffi/api/ffi.h>
 
-#include <cfenv>
 #include <exception>
 
 #include "python/bindings/arrays.hpp"
@@ -30,10 +29,6 @@ AnyArray matrix_of(const ffi::AnyBuffer& buffer) {
 
 ffi::Error add_rows(const Queue& queue, const ffi::AnyBuffer& values, const ffi::AnyBuffer& index,
                     const ffi::AnyBuffer& out, bool exact) {
-  std::fenv_t xlas;  // XLA flushes subnormals on its threads, which would make an exact sum wrong
-  std::fegetenv(&xlas);
-  std::fesetenv(FE_DFL_ENV);
-  ffi::Error error = ffi::Error::Success();
   try {
     run(queue, [&](const Exec& exec, const Options& options) {
       runtime::AnyOperands operands;
@@ -47,10 +42,9 @@ ffi::Error add_rows(const Queue& queue, const ffi::AnyBuffer& values, const ffi:
       prepare_call(runtime::Kind::scatter, exact ? Exact::name : Auto::name, operands, options)(options);
     });
   } catch (const std::exception& failure) {
-    error = ffi::Error::Internal(failure.what());
+    return ffi::Error::Internal(failure.what());
   }
-  std::fesetenv(&xlas);
-  return error;
+  return ffi::Error::Success();
 }
 
 #ifdef TALLY_PYTHON_ON_GPU

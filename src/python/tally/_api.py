@@ -123,7 +123,7 @@ def reduce(values: Array, axis: int | Sequence[int] | None = None, *, op: str = 
 
     A position counts the elements of the reduced axes in C order. With no axis left, NumPy gets a scalar.
     """
-    op = arguments.operation(op)
+    op, exact = arguments.operation(op), bool(exact)
     if front := _torch_front(values):
         return front.reduce(values, arguments.axes(axis, values.ndim), op, exact)
     library, take, give = library_of(values)
@@ -134,6 +134,7 @@ def reduce(values: Array, axis: int | Sequence[int] | None = None, *, op: str = 
 
 def sort(keys: Array, *arrays: Array, stable: bool = False, descending: bool = False) -> None:
     """Sorts `keys` in place, and moves the rows of each array with them. NaN goes last in either direction."""
+    stable, descending = bool(stable), bool(descending)
     if front := _torch_front(keys):
         front.sort(keys, arrays, stable, descending)
         return
@@ -145,6 +146,7 @@ def sort(keys: Array, *arrays: Array, stable: bool = False, descending: bool = F
 
 def argsort(keys: Values, *, descending: bool = False) -> Values:
     """Returns the int64 positions that sort `keys`. Equal keys keep their order."""
+    descending = bool(descending)
     if front := _torch_front(keys):
         return cast(Values, front.argsort(keys, descending))
     library, take, give = library_of(keys)
@@ -163,7 +165,7 @@ class Plan:
         library, take, _ = (front.TORCH, unchanged, unchanged) if front else library_of(index)
         index = arguments.packed(library, arguments.indices(library, take(index, "index"), "index"))
         if bins is None:
-            bins = _calls.count_bins(library, index, check)
+            bins = _calls.count_bins(library, index, bool(check))
         elif check:
             _calls.count_bins(library, index, True, arguments.count(bins, "bins"))
         self.bins = arguments.count(bins, "bins")
@@ -175,6 +177,7 @@ class Plan:
 
     def scatter(self, values: Values, *, out: Values | None = None, exact: bool = False) -> Values:
         """As tally.scatter(values, index, bins, out=out, exact=exact)."""
+        exact = bool(exact)
         if front := _torch_front(values):
             return cast(Values, front.apply_plan(self._plans, self._index, self.bins, values, out, exact))
         library, take, give = library_of(values)

@@ -111,5 +111,7 @@ def require_output(library: Library, out: Array, shape: tuple[int, ...], dtype: 
     if out.dtype == dtype:
         return
     own = library.dtypes.get(library.name(out.dtype))
-    if own is None or library.promote(own, dtype) != own:
+    # PyTorch would promote an integer to any float.
+    rounds = dtype not in library.inexact and own in library.inexact
+    if own is None or library.promote(own, library.dtypes["float64"] if rounds else dtype) != own:
         raise TypeError(f"out has dtype {library.name(out.dtype)}, which does not hold {library.name(dtype)}")

@@ -88,7 +88,7 @@ def scatter(
     core, queue = library.place(values)
     checks = core is _host if check is None else bool(check)
     if bins is None and out is None:
-        bins = count_bins(library, index, check is not False)
+        bins = count_bins(library, index, check is None or bool(check))
         checks = checks and sources is not None
     elif bins is None:
         bins = out.shape[0] if out.ndim else 0
@@ -97,6 +97,7 @@ def scatter(
     dtype = library.dtypes["int64"] if op in POSITIONS else values.dtype
     if out is not None:
         arguments.require_output(library, out, shape, dtype)
+        dtype = library.dtypes[library.name(out.dtype)] if op == "mean" else dtype
     fresh = out is None or op == "mean" or op in POSITIONS
     target = library.empty(values, shape, dtype) if fresh else out
     _combine(library, core.scatter, target, (values, index, sources, weights), (op, fresh, bool(exact), checks, queue))
@@ -166,7 +167,8 @@ def reduce(library: Library, values: Array, axes: Sequence[int], op: str, exact:
     shape = [values.shape[axis] for axis in kept]
     length = math.prod(values.shape[axis] for axis in axes)
     rows = library.permute(values, [*axes, *kept]).reshape(length, math.prod(shape))
-    return segment_reduce(library, rows, library.arange(values, 2) * length, op, exact, False).reshape(shape)
+    result = segment_reduce(library, rows, library.arange(values, 2) * length, op, exact, False)
+    return packed(library, result.reshape(shape))  # autograd lets nobody change a view that a function returned
 
 
 def apply_plan(
@@ -185,8 +187,13 @@ def apply_plan(
     export = library.export
     try:
         core.apply_plan(plan, export(target), export(values), export(index), out is None, exact, queue)
-    except (BufferError, NotImplementedError):
-        return scatter(library, values, index, bins, "sum", out, exact, False)
+    except BufferError as unfit:
+        if str(unfit) != "out":
+            return apply_plan(library, plans, packed(library, index), bins, packed(library, values), out, exact)
+        staged = library.copy(out, library.dtypes[library.name(out.dtype)])
+        out[...] = apply_plan(library, plans, index, bins, values, staged, exact)
+    except NotImplementedError:
+        return scatter(library, values, index, bins, "sum", out, True, False)  # exact, so that its bits repeat too
     return target
 
 

@@ -71,3 +71,6 @@ class Library(ABC):
 
     @abstractmethod
     def is_writable(self, array: Array) -> bool: ...
+
+    def mark_written(self, array: Array) -> None:  # noqa: B027 (most libraries need not know)
+        """Tells autograd that a kernel has changed the array."""

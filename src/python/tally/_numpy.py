@@ -102,13 +102,21 @@ def unchanged(array: Array, name: str = "") -> Array:
     return array
 
 
+def _give(module: Any, result: Array) -> Array:
+    """JAX narrows 64-bit integers without a word, unless it is set to have them."""
+    given = module.from_dlpack(result)
+    if result.dtype.kind == "i" and (changed := result[np.from_dlpack(given) != result]).size > 0:
+        raise ValueError(f"the result holds {changed[0]}, which {module.__name__} would change to fit {given.dtype}")
+    return given
+
+
 def library_of(array: Array) -> tuple[Library, Callable[[Array, str], Array], Callable[[Array], Array]]:
     """The library that serves an array, and the functions that turn arguments into its arrays and results back."""
     if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack__"):
         return NUMPY, as_numpy, unchanged
     module = namespace(array)
     if not is_on_gpu(array):
-        return NUMPY, as_numpy, getattr(module, "from_dlpack", unchanged)
+        return NUMPY, as_numpy, functools.partial(_give, module) if hasattr(module, "from_dlpack") else unchanged
     if not hasattr(module, "empty_like"):
         raise TypeError(f"tally cannot make a {type(array).__name__}; pass it through torch.from_dlpack")
     return on_gpu(module), lambda other, name: module.asarray(other), unchanged

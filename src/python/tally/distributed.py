@@ -134,11 +134,12 @@ class Exchange:
                 target = _rows(library, given, "out")
                 rows = arguments.converted(library, rows, target.dtype)
             queue = self._place(library, rows)
-        self._core.apply_exchange(self._plan, library.export(target), library.export(rows), op, exact, queue)
+        self._core.apply_exchange(self._plan, library.export(target), library.export(rows), op, bool(exact), queue)
         if out is None:
             return cast(Values, give(target))
         if target is not given:
             given[...] = target
+        library.mark_written(given)
         return out
 
     def gather(self, my_rows: Values) -> Values:
@@ -199,7 +200,9 @@ def sort(
             arguments.require_writable(library, array, name)
         moved = [_addressable(library, array, name, False) for array, name in zip(given, names, strict=True)]
         core, queue = library.place(moved[0])
-    core.global_sort(Network(comm, gpu_aware), [library.export(array) for array in moved], stable, descending, queue)
+    exported = [library.export(array) for array in moved]
+    core.global_sort(Network(comm, gpu_aware), exported, bool(stable), bool(descending), queue)
     for array, result in zip(given, moved, strict=True):
         if result is not array:
             array[...] = result
+        library.mark_written(array)

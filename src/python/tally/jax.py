@@ -77,6 +77,7 @@ def segment_sum(
         raise TypeError(f"segment_ids has dtype {ids.dtype}; it must hold integers")
     if data.dtype.name not in INEXACT and not jnp.issubdtype(data.dtype, jnp.integer):
         raise TypeError(f"data has dtype {data.dtype}; it must hold integers, floats or complex numbers")
+    data = jnp.broadcast_to(data, ids.shape) if data.ndim == 0 else data
     if ids.ndim != 1 or data.shape[:1] != ids.shape:
         raise ValueError(f"data has shape {data.shape} and segment_ids {ids.shape}; each row needs one id")
     if num_segments is None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
@@ -18,6 +19,8 @@ from tally._torch.modes import is_eager, is_recorded, is_traced
 def _beside(like: Tensor, array: Any, name: str) -> Tensor:
     """A tensor on the device of `like`. Other arrays and lists are converted, but a tensor is never moved."""
     if not isinstance(array, Tensor):
+        if isinstance(array, np.ndarray) and not torch.compiler.is_compiling():
+            array = np.asarray(array, array.dtype.newbyteorder("="), order="C")  # as PyTorch needs it
         try:
             return torch.as_tensor(array, device=like.device)
         except RuntimeError as error:
@@ -80,6 +83,8 @@ def scatter(
     if sources is not None:
         sources = _beside(values, sources, "sources")
     if weights is not None:
+        if isinstance(weights, (list, tuple)) and values.dtype in (torch.float64, torch.complex128):
+            weights = np.asarray(weights)  # PyTorch would round them to float32
         weights = _beside(values, weights, "weights")
         values = values.to(torch.promote_types(values.dtype, weights.dtype))
 
@@ -119,14 +124,30 @@ def sort(keys: Tensor, arrays: Sequence[Any], stable: bool, descending: bool) ->
     order = argsort(keys, descending)
     for number, array in enumerate(arrays):
         arguments.require_rows(array, f"arrays[{number}]", keys.shape[0], "keys")
-    for tensor in tensors:
-        tensor.copy_(tensor.index_select(0, order))
+    if any(is_recorded(tensor) and tensor.is_leaf for tensor in tensors):
+        raise ValueError("a leaf tensor that requires a gradient cannot be sorted in place")
+    # All are read before any is written, since the keys may be a view of an array.
+    for tensor, ordered in [(tensor, tensor.index_select(0, order)) for tensor in tensors]:
+        tensor.copy_(ordered)
 
 
 def check_index(index: Tensor, bins: int) -> None:
     """Raises IndexError for an index out of range, where that needs no wait."""
     if index.is_cpu and is_eager(index):
         _calls.count_bins(TORCH, arguments.indices(TORCH, index.reshape(-1), "index"), True, bins)
+
+
+def check_offsets(offsets: Tensor, rows: int | None) -> None:
+    """Raises ValueError unless each row of a matrix of offsets ascends within `rows`, where that needs no wait."""
+    if offsets.is_floating_point() or offsets.is_complex():
+        raise TypeError(f"indptr has dtype {TORCH.name(offsets.dtype)}; it must hold integers")
+    if not (offsets.is_cpu and is_eager(offsets)):
+        return
+    wrong = offsets < 0 if rows is None else (offsets < 0) | (offsets.long() > rows)
+    wrong[:, 1:] |= offsets[:, 1:] < offsets[:, :-1]
+    if wrong.any():
+        limit = "" if rows is None else f" to at most {rows}"
+        raise ValueError(f"indptr holds {int(offsets[wrong][0])}; its offsets must ascend from 0 or more{limit}")
 
 
 class _PlannedSum(torch.autograd.Function):  # type: ignore[misc]
@@ -145,8 +166,10 @@ def apply_plan(plans: dict[Any, object], index: Any, bins: int, values: Tensor, 
     if out is not None:
         _in_place(values, out, "out")
     recorded = is_recorded(values, out)
-    if not is_eager(values, out) or (recorded and out is not None):
+    if not is_eager(values, out):
         return scatter(values, index, bins, "sum", out, exact, False)
+    if recorded and out is not None:
+        return scatter(values, index, bins, "sum", out, True, False)  # exact, so that its bits repeat too
     if recorded:
         return _PlannedSum.apply(values, plans, index, bins, exact)
     result = _calls.apply_plan(TORCH, plans, index, bins, values, out, is_exact(exact))

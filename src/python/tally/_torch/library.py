@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.graph import increment_version
 from torch.utils.dlpack import to_dlpack
 
 from tally import _host
@@ -80,6 +81,9 @@ class Torch(Library):
 
     def is_writable(self, array: Tensor) -> bool:
         return True
+
+    def mark_written(self, array: Tensor) -> None:
+        increment_version(array)
 
 
 TORCH = Torch()

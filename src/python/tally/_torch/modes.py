@@ -19,8 +19,17 @@ def is_traced() -> bool:
     )
 
 
+def _refuse_tangents(arguments: tuple[Any, ...]) -> None:
+    """PyTorch would take the derivative of an operator that has no rule for them as zero."""
+    for tensor in arguments:
+        if isinstance(tensor, Tensor) and forward_ad.unpack_dual(tensor).tangent is not None:
+            raise NotImplementedError("tally has no forward-mode derivatives in PyTorch")
+
+
 def is_eager(*arguments: Any) -> bool:
     """Whether the tensors among these are ordinary ones with memory, and no compiler or tracer is at work."""
+    if forward_ad._current_level >= 0:
+        _refuse_tangents(arguments)
     if is_traced():
         return False
     for tensor in arguments:
@@ -31,8 +40,6 @@ def is_eager(*arguments: Any) -> bool:
             return False
         elif tensor.layout is not torch.strided or tensor.is_nested:
             raise TypeError(f"a tensor has layout {tensor.layout}, or is nested; tally takes dense ones")
-        elif forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
-            raise NotImplementedError("tally has no forward-mode derivatives in PyTorch")
     return True
 
 

@@ -63,8 +63,9 @@ def row_numbers(index: Tensor, shape: list[int], dim: int, bins: int) -> tuple[T
     first = torch.arange(outer, device=index.device).view(shape[:dim] + [1] * (split - dim)) * (bins * inner)
     within = torch.arange(inner, device=index.device).view(shape[dim + 1 : split])
     # An index out of range must not reach the rows of a neighbour.
+    index = index.long()
     valid = (index >= 0) & (index < bins)
-    steps = (index.long() * inner).masked_fill(~valid, -1 - outer * bins * inner)
+    steps = (index * inner).masked_fill(~valid, -1 - outer * bins * inner)
     return ((first + within) + steps).reshape(product(shape[:split])), split
 
 

@@ -30,7 +30,7 @@ def _extreme(
         return values, where
     if list(out.shape) != list(values.shape):
         raise ValueError(f"out has shape {list(out.shape)}; it must be {list(values.shape)}")
-    kept = (positions < 0) | (out <= values if op == "argmin" else out >= values)
+    kept = (positions < 0) | out.isnan() | (out <= values if op == "argmin" else out >= values)
     return out.copy_(torch.where(kept, out, values)), where.masked_fill(kept, src.size(dim))
 
 

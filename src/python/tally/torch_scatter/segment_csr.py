@@ -32,6 +32,8 @@ def _reduce(src: Tensor, indptr: Tensor, op: str) -> Tensor:
     if batches == 1 or offsets.numel() == 0:
         return _reduce_rows(rows, offsets.reshape(batches * ends), op).view(shape)
     # All batches run as one call, in which the rows between two batches form a segment that is thrown away.
+    if not torch.jit.is_scripting():
+        front.check_offsets(offsets, src.size(dim))
     first = torch.arange(batches, device=src.device).view(batches, 1) * src.size(dim)
     flat = (offsets + first).reshape(batches * ends)
     result = _reduce_rows(rows, torch.cat([flat, flat[-1:]]), op).view(batches, ends, rows.size(1))[:, :-1]
@@ -87,7 +89,10 @@ def segment_csr(src: Tensor, indptr: Tensor, out: Tensor | None = None, reduce: 
 
 def gather_csr(src: Tensor, indptr: Tensor, out: Tensor | None = None) -> Tensor:
     """Repeats each entry of `src` over its range. A position outside every range keeps what `out` held, or is 0."""
-    offsets = _batched(src, indptr).long().contiguous()
+    offsets = _batched(src, indptr)
+    if not torch.jit.is_scripting():
+        front.check_offsets(offsets, None)
+    offsets = offsets.long().contiguous()
     dim, batches, segments = indptr.dim() - 1, offsets.size(0), max(offsets.size(1) - 1, 0)
     if src.size(dim) != segments:
         raise ValueError(f"indptr gives {segments} ranges, but src has {src.size(dim)} entries along axis {dim}")
