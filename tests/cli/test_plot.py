@@ -107,9 +107,9 @@ def test_the_map_names_each_cells_winner(tally, results):
 
 
 def test_an_output_by_keys_gives_labelled_bars(tally):
-    tally.run("{kind: scatter, keys: {list: [Rome, Oslo, Rome]}, values: {list: [1, 2, 4]}, output: o.csv}")
+    tally.run("{kind: scatter, keys: {list: [Rome, '+44', Rome]}, values: {list: [1, 2, 4]}, output: o.csv}")
     [axes] = draw_arrays([Path("o.csv")]).axes
-    assert [label.get_text() for label in axes.get_yticklabels()] == ["Oslo", "Rome"]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["+44", "Rome"]
     assert [bar.get_width() for bar in axes.patches] == [2, 5]
 
 

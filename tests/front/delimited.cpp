@@ -50,6 +50,7 @@ TEST(Delimited, TheHintForALineOfUnitsWorks) {
   const char* text = "mass\nkg\n2\n3\n";
   EXPECT_THAT(refusal([&] { read_column(text, {}); }), HasSubstr("say 'skip: 2' and give columns by number"));
   EXPECT_THAT(read_column(text, {.skip = 2}), ElementsAre(2, 3));
+  EXPECT_THAT(refusal([&] { read_column("mass\nn/a\n2\n3\n", {}); }), Not(HasSubstr("skip")));
 }
 
 TEST(Delimited, LargeIntegersKeepEveryBit) {

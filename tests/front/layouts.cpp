@@ -20,6 +20,10 @@ std::string table_text(const std::string& text, const TextOptions& options, cons
   return error.what();
 }
 
+std::vector<std::string> read_keys(const std::string& text, const TextOptions& options) {
+  return keys_of(read_delimited_keys({"t.csv", text}, options, ample_memory));
+}
+
 TextOptions at_column(Size number) { return {{number}}; }
 
 TEST(Layouts, EachProgramsDefaultReadsLikeACleanFile) {
@@ -38,8 +42,12 @@ TEST(Layouts, EachProgramsDefaultReadsLikeACleanFile) {
            {"pandas, dates", ",2024-01-01,2024-01-02\n0,3,1.5\n1,5,-20.0\n", 2, "2024-01-02"},
            {"pandas, two levels", ",w,w\n,max,sum\ncity,,\nOslo,1.0,1.5\nRome,2.0,-20.0\n", 2, "sum"},
            {"pandas, two on both axes", ",,w,w\n,,max,sum\ncity,day,,\nOslo,1,1.0,1.5\nRome,2,2.0,-20.0\n", 3, "sum"},
+           {"pandas, pivot table", ",w,w\nyear,2019,2020\ncity,,\nOslo,3,1.5\nRome,,-20.0\n", 2, "2020"},
+           {"pandas, truth values", "city,False,True\nOslo,3,1.5\nRome,0,-20.0\n", 2, "True"},
+           {"pandas, a name like a comment", "% done,city\n1.5,Oslo\n-20.0,Rome\n", 0, "% done"},
            {"pandas, printed", "   n     w\n0  7   1.5\n1  8 -20.0\n", 2, "w"},
            {"NumPy", "# n w\n7.000000000000000000e+00 1.500000000000000000e+00\n8.0e+00 -2.0e+01\n# end\n", 1, "w"},
+           {"NumPy, a header with commas", "# w, n\n1.5 7\n-20 8\n", 0, "w"},
            {"NumPy, commas", "# n w\n7,1.5\n8,-20\n", 1, "w"},
            {"R, write.csv", "\"\",\"city\",\"w\"\n\"1\",NA,1.5\n\"2\",\"Rome\",-20\n", 2, "w"},
            {"R, write.csv2", "\"\";\"city\";\"w\"\n\"1\";\"Oslo\";1,5\n\"2\";\"Rome\";-20\n", 2, "w"},
@@ -81,7 +89,9 @@ TEST(Layouts, AFirstLineThatCouldBeEitherIsSettledByHeader) {
   }
   for (const char* text :
        {"region,2019\nnorth,15\nsouth,2\n", "Sales\nregion,2019\nnorth,15\n", "# by year\nregion,2019\nnorth,15\n",
-        "probe,400,500\na,1.5,2.5\nb,0.5,0.1\n", "2019,2020\n5,7\n", "region,2019Q1\nnorth,1\n"})
+        "probe,400,500\na,1.5,2.5\nb,0.5,0.1\n", "2019,2020\n5,7\n", "region,2019Q1\nnorth,1\n", "k,0\na,2\nb,1\n",
+        "k,3,5,9,17,33\nx,1,1,0,0,0\ny,0,0,1,1,0\n", "k,2024-01,2024-02\nx,1,2\ny,3,4\n",
+        "k,0.25\na,2.5\nb,2\nc,8\nd,1\ne,0.5\nf,3\n", ",w,w\nyear,2019,2020\nOslo,1.5,4\nRome,0,2\n"})
     EXPECT_THAT(table_text(text, at_column(1)), HasSubstr("'header: true'")) << text;
   EXPECT_THAT(table_text("a,b\n1,2\n", {.columns = {Size{1}}, .header = false}), StartsWith("t.csv:1: the cell 'b'"));
 }
@@ -108,6 +118,11 @@ TEST(Layouts, ALabelMayStartLikeAComment) {
   EXPECT_THAT(table_text(spaced, at_column(1)), AllOf(StartsWith("t.csv:3: "), HasSubstr("'comments: false'")));
   EXPECT_EQ(table_text(spaced, {.columns = {"w"}, .comments = false}), "1 2");
   EXPECT_EQ(table_text(spaced, {.columns = {"w"}, .comments = true}), "1");
+  for (const char* id : {"#3", "########", "#\u00a1DIV/0!"}) {
+    EXPECT_THAT(table_text(fmt::format("id,w\n1,1\n{},2\n4,3\n5,4\n", id), at_column(1)),
+                AllOf(StartsWith("t.csv:3: "), HasSubstr("'comments: false'")));
+  }
+  EXPECT_THAT(refusal([] { read_keys("k,j\na,x\n# of b,y\nc,z\n", {{"j"}}); }), HasSubstr("'comments: false'"));
 }
 
 TEST(Layouts, LeadingFaultsAreNoTitle) {
@@ -119,9 +134,32 @@ TEST(Layouts, LeadingFaultsAreNoTitle) {
   }
   for (const char* text :
        {"name,w\na,unknown\nb,1\nc,2\n", "name,w\na\nb,1\nc,2\n", "name,w\nSmith, J,1\nb,1\nc,2\nd,3\n",
-        "name w\nNew York 1\nb 1\nc 2\nd 3\n", "x,y\n1,oops\n2,3\n4,5\n"})
+        "name w\nNew York 1\nb 1\nc 2\nd 3\n", "x,y\n1,oops\n2,3\n4,5\n", "k,v,w\na,unknown,unknown\nb,1,1\nc,2,2\n"})
     EXPECT_THAT(table_text(text, at_column(1)), StartsWith("t.csv:2: ")) << text;
   EXPECT_THAT(table_text("value\nunknown\n1\n2\n", {}), StartsWith("t.csv:2: "));
+}
+
+TEST(Layouts, NoLeadingLabelIsTakenForTheHeader) {
+  EXPECT_THAT(read_keys("grade,chrom\nA,X\ngrade,Y\nA,1\nC,2\nC,3\n", {{"grade"}}),
+              ElementsAre("A", "grade", "A", "C", "C"));
+  EXPECT_THAT(read_keys("item,size,colour\nshirt,M,red\nshoe,40,1\nshoe,41,2\n", at_column(0)),
+              ElementsAre("shirt", "shoe", "shoe"));
+  EXPECT_THAT(read_keys("sample id\nctrl\n1\n2\n3\n", {.header = true}), ElementsAre("ctrl", "1", "2", "3"));
+  EXPECT_EQ(table_text("Sales,,\nYear,2024,\n,,\nk,v,w\na,1,2\nb,2,3\n", {{"v"}}), "1 2");
+}
+
+TEST(Layouts, OnlyAProgramsSpellingOfAnIntegerIsAnId) {
+  EXPECT_THAT(read_keys("id\n1e+05\n2.0\n30\n", {{"id"}}), ElementsAre("100000", "2", "30"));
+  EXPECT_THAT(read_keys("code\n01.00\n250.00\n", {{"code"}}), ElementsAre("01.00", "250.00"));
+}
+
+TEST(Layouts, FortransComplexNumbersAreOneCellEach) {
+  for (const auto& [text, column] : {std::pair{"  (1.00000000,0.500000000)\n  (-2.0,3.00000000E-02)\n", 0},
+                                     std::pair{" 1 (  1.0 , 0.5 )\n 2 ( -2.0 , 0.03 )\n", 1}}) {
+    EXPECT_THAT(all_of<double>(read_delimited({"t.dat", text}, at_column(column), Type::c128, ample_memory)),
+                ElementsAre(1, 0.5, -2, 0.03));
+    EXPECT_THAT(table_text(text, at_column(column), "t.dat"), HasSubstr("'type: c128'"));
+  }
 }
 
 TEST(Layouts, ACellMayHoldAnotherDelimiter) {
@@ -180,8 +218,7 @@ TEST(Layouts, RandomTablesSurviveTheRoundTrip) {
     const bool by_name = random() % 2 == 0;
     const Size first = writer.row_names;
     ASSERT_EQ(all_of<double>(read_table(text, {{by_name ? ColumnName("w") : first + 1}})), values);
-    const Stored stored = read_delimited_keys({"t.csv", text}, {{by_name ? ColumnName("city") : first}}, ample_memory);
-    ASSERT_EQ(keys_of(stored), keys);
+    ASSERT_EQ(read_keys(text, {{by_name ? ColumnName("city") : first}}), keys);
   }
 }
 

@@ -118,6 +118,19 @@ TEST(Advice, SpellsThePythonCall) {
   EXPECT_EQ(call("kind: grid, dims: [2], function: one"), "");
 }
 
+TEST(Advice, TheCallsKeepTheProblemsTypesAndPromises) {
+  const StrategyInfo serial{
+      .kind = Kind::reduce, .name = "serial", .tag = "tally::Serial", .summary = "", .reproducible = true};
+  EXPECT_EQ(python_call(inputs_of("kind: reduce"), serial), "tally.reduce(values, exact=True)  # runs exact");
+  EXPECT_THAT(
+      advice(inputs_of("kind: scatter, bins: 4, type: f32, output_type: f64, out_of_range: drop"), contest(), 0),
+      AllOf(HasSubstr("ScatterPlan<double>"), HasSubstr("tally.Plan(index, bins, check=False)"),
+            HasSubstr("tally.scatter(values, index, bins, out=out, check=False)\n")));
+  const StrategyInfo compat{Kind::scatter, "compat", "tally::Compat", ""};
+  EXPECT_THAT(cpp_calls(inputs_of("kind: scatter, bins: 4, op: mean"), compat, 0).back(), HasSubstr("divide"));
+  EXPECT_THAT(cpp_calls(inputs_of("kind: scatter, bins: 4, op: product"), compat, 0)[0], HasSubstr("ScatterProd"));
+}
+
 TEST(Advice, SpellsAPlanOfEdgesWithItsOperation) {
   EXPECT_THAT(
       advice(inputs_of("kind: scatter, bins: 4, op: max, sources: uniform"), contest(), 0),

@@ -97,8 +97,21 @@ bool take_real(const char*& at, const char* end, Float& value) {
 template bool take_real(const char*&, const char*, float&);
 template bool take_real(const char*&, const char*, double&);
 
+std::size_t fortran_complex_length(std::string_view text) {
+  constexpr std::size_t longest = 100;
+  if (!text.starts_with('(')) return 0;
+  text = text.substr(0, longest);
+  const std::size_t close = text.find_first_not_of("+-., 0123456789EeDd", 1);
+  if (close == std::string_view::npos || text[close] != ')') return 0;
+  const Names parts = split(text.substr(0, close), ',');
+  const auto has_point = [](std::string_view part) { return part.find('.') != std::string_view::npos; };
+  return parts.size() == 2 && has_point(parts[0]) && has_point(parts[1]) ? close + 1 : 0;
+}
+
 std::array<std::string_view, 2> complex_parts(std::string_view text) {
   std::string_view bare = text.starts_with('(') && text.ends_with(')') ? text.substr(1, text.size() - 2) : text;
+  if (!text.empty() && fortran_complex_length(text) == text.size())
+    return {trimmed(bare.substr(0, bare.find(','))), trimmed(bare.substr(bare.find(',') + 1))};
   if (!bare.ends_with('j') && !bare.ends_with('i')) return {text, "0"};
   bare.remove_suffix(1);
   for (std::size_t sign = 1; sign < bare.size(); ++sign) {

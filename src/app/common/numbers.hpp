@@ -41,7 +41,11 @@ bool take_number(const char*& at, const char* end, T& value) {
 template <class Float>
 bool is_altered(std::string_view text, Float value);
 
-/// The real and imaginary parts of "1+2j", "(1+2j)", "1+2i" or "2j". Any other text is the real part, beside "0".
+/// Of the "(1.0,2.0)" that the text starts with, or 0.
+std::size_t fortran_complex_length(std::string_view text);
+
+/// The real and imaginary parts of "1+2j", "(1+2j)", "1+2i", "2j" or "(1.0,2.0)". Any other text is the real part,
+/// beside "0".
 std::array<std::string_view, 2> complex_parts(std::string_view text);
 
 /// "1000000", "1e6", "1_000_000" or "2^20".

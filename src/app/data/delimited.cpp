@@ -102,7 +102,9 @@ class TableReader {
   /// A fault in the first row may mean that it is no row at all.
   [[noreturn]] void refuse(const RowReader& row, const std::string& cause) const {
     const Location where = row.where();
-    if (row.start() != layout_.data.data()) reject(where, "{}", cause);
+    const CellCounts counts = layout_.dialect.count(row.cells());
+    const bool no_heading = layout_.header_line > 0 && (counts.numbers > 0 || counts.words == 0);
+    if (row.start() != layout_.data.data() || no_heading) reject(where, "{}", cause);
     const bool may_be_header = !options_.header && layout_.dialect.fits(row.cells());
     if (layout_.header_line > 0)
       reject(where, "{}; if the line is a second heading, say 'skip: {}' and give columns by number", cause,
@@ -138,7 +140,7 @@ class TableReader {
           const auto number = part.parser.template parse<T>(text);
           if (!number)
             refuse(row, fmt::format("the cell {} in column {} {}", quote(cell), column,
-                                    why_not_a_number(part.parser.respelt(), type)));
+                                    why_not_a_number(text.starts_with('(') ? text : part.parser.respelt(), type)));
           part.numbers.push_back(*number);
         }
       }

@@ -63,7 +63,12 @@ class FirstLineJudge {
     if (any_column([&](std::size_t i) { return is_word(cells_[i]) && count(i, is_number) == below_.size(); })) {
       return usual_names && (names_.years || names_.count() > 1) ? FirstLine::header : FirstLine::unclear;
     }
-    if (names_.count() == 0 || !names_.whole || label_repeats()) return FirstLine::data;
+    if (label_repeats()) return FirstLine::data;
+    if (stand_alone([](std::string_view cell) { return parse_truth(cell).has_value(); })) return FirstLine::header;
+    if (stand_alone([](std::string_view cell) { return kind_of(cell) == CellKind::damaged; }) ||
+        precedes_sorted_labels())
+      return FirstLine::unclear;
+    if (names_.count() == 0 || !names_.whole) return FirstLine::data;
     if (names_.positions() && names_.count() == cells_.size() && names_.count() > 1) {
       if (any_column([&](std::size_t i) { return count(i, is_word) == below_.size(); })) return FirstLine::header;
       if (any_column([&](std::size_t i) { return count(i, has_fraction) == std::max<std::size_t>(below_.size(), 2); }))
@@ -106,6 +111,23 @@ class FirstLineJudge {
     });
   }
 
+  /// Whether there are several columns of numbers, and only this line's cells in them pass the test.
+  [[nodiscard]] bool stand_alone(bool (*test)(std::string_view)) const {
+    const auto is_numeric = [&](std::size_t i) { return i < dialect_.numeric.size() && dialect_.numeric[i]; };
+    return std::ranges::count(dialect_.numeric, true) > 1 &&
+           !any_column([&](std::size_t i) { return is_numeric(i) && (!test(cells_[i]) || count(i, test) > 0); });
+  }
+
+  /// A table of groups has each label once and in order, which its heading seldom keeps. pandas calls a count "0".
+  [[nodiscard]] bool precedes_sorted_labels() const {
+    const std::size_t telling = names_.count() == 1 && names_.positions() ? 2 : 6;  // fewer are in order by chance
+    const auto is_unsorted = [](const Names& row, const Names& next) {
+      return row.empty() || next.empty() || row[0] >= next[0];
+    };
+    return below_.size() >= telling && names_.count() > 0 && is_word(cells_[0]) && is_unsorted(cells_, below_[0]) &&
+           std::ranges::adjacent_find(below_, is_unsorted) == below_.end();
+  }
+
   /// Whether the line's whole numbers are of another sort than those below them.
   [[nodiscard]] bool differs_from_the_rows() const {
     std::size_t fractions = 0, years = 0;
@@ -122,6 +144,8 @@ class FirstLineJudge {
     constexpr std::size_t telling = 4;  // fewer cells than this are alike by chance too often
     if (labelled && names_.consecutive && names_.first <= 1 && names_.count() > telling)
       return !NumberNames(below_[0]).consecutive;
+    const auto ascends = [](const Names& row) { return NumberNames(row).ascending; };
+    if (labelled && names_.ascending && names_.count() > telling && std::ranges::none_of(below_, ascends)) return true;
     return (labelled || names_.count() > 1) && names_.ascending && fractions == cells && cells >= telling;
   }
 

@@ -8,10 +8,11 @@
 namespace tally::app {
 namespace {
 
-/// "7", or "7.0" as NumPy and pandas may write it. "007" and "1E5" are text.
+/// "7", or "7.0" and "7e+00" as pandas, NumPy and R may write it. "007", "7.00" and "1E5" are text.
 std::optional<Size> id_in(const std::string& label) {
   const auto id = parse_number<Size>(label);
-  return id && (label == std::to_string(*id) || label.find('.') != std::string::npos) ? id : std::nullopt;
+  const std::string digits = std::to_string(id.value_or(0));
+  return label == digits || label == digits + ".0" || label.find("e+") != std::string::npos ? id : std::nullopt;
 }
 
 template <class T>

@@ -22,9 +22,10 @@ std::string folded(std::string_view name) {
 std::vector<std::size_t> find_name(const Names& header, const std::string& name) {
   std::vector<std::size_t> exact, loose;
   for (std::size_t i = 0; i < header.size(); ++i) {
-    const std::string_view bare = header[i].substr(i == 0 ? marker_length(header[i]) : 0);
+    // The first name may have gained or lost the marker of a comment.
+    const auto bare = [&](std::string_view text) { return folded(text.substr(i == 0 ? marker_length(text) : 0)); };
     if (header[i] == name) exact.push_back(i);
-    if (folded(header[i]) == folded(name) || folded(bare) == folded(name)) loose.push_back(i);
+    if (bare(header[i]) == bare(name) && (folded(header[i]) == folded(name) || !bare(name).empty())) loose.push_back(i);
   }
   return exact.empty() ? loose : exact;
 }
@@ -42,6 +43,7 @@ class Preamble {
   Preamble(const Content& content, const std::vector<Line>& lines, const Dialect& dialect, const TextOptions& options)
       : content_(content), dialect_(dialect), options_(options) {
     has_numbers_ = std::find(dialect.numeric.begin(), dialect.numeric.end(), true) != dialect.numeric.end();
+    has_labels_ = std::count(dialect.numeric.begin(), dialect.numeric.begin() + dialect.filled, false) > 0;
     for (const Line& line : lines) {
       if (is_ruled(line.text)) continue;
       const LineKind kind = dialect.kind_of_line(line.text);
@@ -108,7 +110,7 @@ class Preamble {
   [[nodiscard]] Names comment_cells(std::string_view line) const {
     line.remove_prefix(marker_length(line));
     if (dialect_.delimiter == ' ' || !line.starts_with(dialect_.delimiter)) line = trimmed(line);
-    for (const char delimiter : {dialect_.delimiter, '\t', ',', ' '}) {
+    for (const char delimiter : {dialect_.delimiter == ' ' ? '\t' : dialect_.delimiter, '\t', ',', ' '}) {
       if (Names cells = Dialect{delimiter}.cells_of(line); dialect_.fits(cells)) return cells;
     }
     return dialect_.cells_of(line);
@@ -129,7 +131,7 @@ class Preamble {
   /// Whether a line of the table's width is evidently a title, and not the header.
   [[nodiscard]] bool is_title(const TableLine& line) const {
     if (!fits(line) || line.gap_below) return true;
-    if (dialect_.filled == 1) return trimmed(line.text).find(' ') != std::string_view::npos;
+    if (dialect_.filled == 1) return !options_.header && trimmed(line.text).find(' ') != std::string_view::npos;
     return filled_width(line.cells) == 1 ||
            (line.text.find(", ") != std::string_view::npos && end_[-1].text.find(", ") == std::string_view::npos);
   }
@@ -150,8 +152,9 @@ class Preamble {
       const bool headed = header_ && !is_title(*header_);
       const bool broken = !fits(line) && is_broken_row(line, counts);
       const bool heading = counts.words > 0 && !broken && (counts.numbers == 0 || !fits(line));
-      // Under a header, a single word is a faulty value. Several are a second line of names or units.
-      const bool faulty = headed && (first_ != end_ || counts.words == 1 || (!fits(line) && dialect_.delimiter != ' '));
+      // Under a header, words are faulty values. Only several, where no row has a label, are more names or units.
+      const bool faulty =
+          headed && (first_ != end_ || counts.words == 1 || (fits(line) ? has_labels_ : dialect_.delimiter != ' '));
       if (heading && !(options_.header == false && fits(line)) &&
           (!faulty || (has_corner(line) && has_corner(*header_)))) {
         header_ = &line;
@@ -172,7 +175,9 @@ class Preamble {
     for (const TableLine& line : lines_) {
       const CellCounts counts = dialect_.count(line.cells);
       const bool like_data = !line.marked && fits(line) && counts.numbers > 0 && counts.words == 0;
-      if (like_data && (named || &line > first_)) break;
+      if (like_data && (named || (&line > first_ && !line.gap_below))) break;
+      // Below a header, the name can only be a label.
+      if (named && has_labels_ && !named->marked && !is_title(*named) && !has_corner(*named)) break;
       for (const ColumnName& column : options_.columns) {
         const std::string name = name_in(column);
         if (parse_number<std::uint64_t>(name).value_or(UINT64_MAX) < dialect_.width) continue;
@@ -230,12 +235,32 @@ class Preamble {
     const auto is_level = [&](const TableLine& line) {
       return has_corner(line) && dialect_.count(line.cells).words > 0;
     };
-    if (!is_level(*header_)) return;
-    bool stacked = header_ > lines_.data() && is_level(header_[-1]);
+    // Where the names repeat, another level must tell them apart, and its own names may be numbers.
+    const auto needs_level = [&](const TableLine& line) {
+      const auto repeats = [](std::string_view name, std::string_view next) { return !name.empty() && name == next; };
+      return is_level(line) && std::ranges::adjacent_find(line.cells, repeats) != line.cells.end();
+    };
+    const TableLine* const above = header_ > lines_.data() ? header_ - 1 : nullptr;
+    const TableLine* const level =
+        above && needs_level(*above) && dialect_.count(header_->cells).numbers > 0 ? above : header_;
+    if (!is_level(*level)) return;
+    bool stacked = above && is_level(*above);
     for (; first_ < end_ && is_level(*first_) && dialect_.count(first_->cells).numbers == 0; ++first_) stacked = true;
-    const auto corner = std::ranges::find_if_not(header_->cells, [](std::string_view cell) { return cell.empty(); }) -
-                        header_->cells.begin();
-    if (stacked && first_ < end_ && std::cmp_less_equal(filled_width(first_->cells), corner)) ++first_;
+    const auto corner =
+        std::ranges::find_if_not(level->cells, [](auto cell) { return cell.empty(); }) - level->cells.begin();
+    const auto names_index = [&](const TableLine* line) {
+      return line < end_ && std::cmp_less_equal(filled_width(line->cells), corner);
+    };
+    if (!stacked && first_ < end_ && needs_level(*level) && !are_numbered(rows_from(first_))) {
+      if (!names_index(first_ + 1)) {
+        reject(at(first_),
+               "{} could be more names or a row of data; say 'skip: {}', and 'header: true' or 'header: false'",
+               quote(first_->text), at(first_).line - 1);
+      }
+      ++first_;
+      stacked = true;
+    }
+    if (stacked && names_index(first_)) ++first_;
   }
 
   /// Whether the rows start with a name that has no cell in the header, as R's write.table has it.
@@ -252,7 +277,7 @@ class Preamble {
   const Content& content_;
   const Dialect& dialect_;
   const TextOptions& options_;
-  bool has_numbers_;
+  bool has_numbers_, has_labels_;
   std::vector<TableLine> lines_;
   const TableLine *header_ = nullptr, *first_ = nullptr, *end_ = nullptr;
   std::vector<Names> rows_;

@@ -1,5 +1,8 @@
 #include "app/data/rows.hpp"
 
+#include <algorithm>
+
+#include "app/common/numbers.hpp"
 #include "app/data/cells.hpp"
 
 namespace tally::app {
@@ -83,6 +86,7 @@ bool Dialect::take_cells(std::string_view& text, Names& cells) const {
       if (!blanks) skip_padding();
       if (!at_line_end() && *at != delimiter && *at != other_delimiter) return false;
     } else {
+      at += fortran_complex_length({at, end});
       while (!at_line_end() && *at != delimiter && *at != other_delimiter) ++at;
       cells.push_back(trimmed({start, at}));
     }
@@ -118,13 +122,19 @@ CellCounts Dialect::count(const Names& cells) const {
 LineKind Dialect::kind_of_line(std::string_view text) const {
   const std::size_t marker = marker_length(text);
   if (marker == 0 || comments == false) return LineKind::row;
-  if (comments == true || numeric.empty() || numeric[0]) return LineKind::comment;
+  // Where blanks part the cells and the first is a number, a marker puts a row out of use.
+  if (comments == true || numeric.empty() || (numeric[0] && (delimiter == ' ' || width == 1))) return LineKind::comment;
   const std::string_view line = take_line(text);
-  const Names cells = cells_of(line);
+  Names cells = cells_of(line);
+  if (!fits(cells)) return LineKind::comment;
+  cells[0] = {};
   const CellCounts counts = count(cells);
-  if (!fits(cells) || counts.words > 0) return LineKind::comment;
-  if (marker < line.size() && !is_blank(line[marker])) return LineKind::row;
-  return counts.numbers > 0 ? LineKind::unclear : LineKind::comment;
+  if (counts.words > 0) return LineKind::comment;
+  const bool spaced = marker == line.size() || is_blank(line[marker]);
+  if (numeric[0]) return spaced || counts.numbers == 0 ? LineKind::comment : LineKind::unclear;
+  if (!spaced) return LineKind::row;
+  const bool words_alone = width > 1 && std::ranges::count(numeric, true) == 0;
+  return counts.numbers > 0 || words_alone ? LineKind::unclear : LineKind::comment;
 }
 
 bool RowReader::next() {

@@ -27,7 +27,11 @@ const std::string& as_text(const Entry& entry) {
 }
 
 Size as_count(const Entry& entry, Size least, Size most) {
-  const auto count = parse_count(as_text(entry));
+  const std::string& text = as_text(entry);
+  const auto count = parse_count(text);
+  if (text == "000" || text.ends_with(".000")) {  // YAML takes [1,000] for a list
+    reject(entry.value->where, "'{}' seems to have thousands separators; write 1000, 1_000 or 1e3", entry.key);
+  }
   if (!count || *count < least || *count > most) {
     reject(entry.value->where, "'{}' must be a whole number from {} to {}, not {}", entry.key, least, most,
            quote(as_text(entry)));

@@ -16,6 +16,12 @@ namespace {
 // No valid map comes near these. They keep the search for twins short, and a sweep's copies of a map small.
 constexpr std::size_t most_keys = 40, longest_key = 60;
 
+// A deck that was pasted from a web page may have these, and YAML takes them for letters.
+constexpr std::string_view no_break_space = "\u00a0";
+[[noreturn]] void refuse_no_break_space(const Location& where) {
+  reject(where, "not valid YAML: put a plain space in the place of the no-break one");
+}
+
 class TreeBuilder final : public YAML::EventHandler {
  public:
   explicit TreeBuilder(Location origin) : origin_(std::move(origin)) {}
@@ -109,6 +115,7 @@ class TreeBuilder final : public YAML::EventHandler {
       parent.key = nullptr;
     } else {
       if (!child.node->is_scalar()) reject(where, "a key must be a word; text with {{braces}} needs quotes around it");
+      if (child.node->text.find(no_break_space) != std::string::npos) refuse_no_break_space(where);
       if (child.node->text.size() > longest_key) reject(where, "unknown key {}", quote(child.node->text));
       if (node.find(child.node->text)) reject(where, "the key {} is given twice", quote(child.node->text));
       if (node.entries.size() >= most_keys) reject(where, "a map has more than {} keys", most_keys);
@@ -143,7 +150,8 @@ class TreeBuilder final : public YAML::EventHandler {
 NodePtr parse_yaml(const std::string& written, const Location& origin) {
   // In YAML a lone CR ends a line, but not for yaml-cpp. In UTF-16, which it reads, a byte is no character.
   const bool wide = written.find('\0') != std::string::npos;
-  const std::string text = wide ? written : replace_all(replace_all(written, "\r\n", "\n"), "\r", "\n");
+  std::string text = wide ? written : replace_all(replace_all(written, "\r\n", "\n"), "\r", "\n");
+  if (!wide) text.erase(text.find_last_not_of(" \t\n") + 1);  // after a line end, yaml-cpp overlooks an open quote
   TreeBuilder builder(origin);
   try {
     std::istringstream stream(text);
@@ -152,12 +160,16 @@ NodePtr parse_yaml(const std::string& written, const Location& origin) {
     }
   } catch (const YAML::Exception& error) {
     const Names lines = split(text, '\n');
-    // A deck that was pasted from a web page may have these, and YAML takes them for letters.
-    if (const std::size_t at = text.find("\u00a0"); at != std::string::npos) {
+    const auto mark_at = [&](std::size_t at) {
       YAML::Mark mark;
       mark.line = static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
-      if (mark.line <= error.mark.line && mark.line + 1 >= error.mark.line)
-        reject(builder.locate(mark), "not valid YAML: put a plain space in the place of the no-break one");
+      return mark;
+    };
+    if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR)
+      reject(builder.locate(mark_at(text.find_last_of("\"'"))), "not valid YAML: a quote is never closed");
+    if (const std::size_t at = text.find(no_break_space); at != std::string::npos) {
+      if (const YAML::Mark mark = mark_at(at); mark.line <= error.mark.line && mark.line + 1 >= error.mark.line)
+        refuse_no_break_space(builder.locate(mark));
     }
     const bool tab =
         error.mark.line >= 0 && error.mark.line < std::ssize(lines) && lines[error.mark.line].starts_with('\t');

@@ -38,14 +38,16 @@ std::string cpp_function(const Inputs& inputs) {
 }
 
 std::vector<std::string> scatter_view_calls(const Inputs& inputs, bool exact) {
-  const std::string_view tag = exact                         ? "<tally::compat::ScatterExactSum>"
-                               : inputs.op == Operation::min ? "<tally::compat::ScatterMin>"
-                               : inputs.op == Operation::max ? "<tally::compat::ScatterMax>"
-                                                             : "";
+  const std::string_view tag = inputs.op == Operation::product ? "<tally::compat::ScatterProd>"
+                               : inputs.op == Operation::min   ? "<tally::compat::ScatterMin>"
+                               : inputs.op == Operation::max   ? "<tally::compat::ScatterMax>"
+                               : exact                         ? "<tally::compat::ScatterExactSum>"
+                                                               : "";
   return {
       fmt::format("auto view = tally::compat::create_scatter_view{}(out);", tag),
       fmt::format("view.access()(bin{}).update(value);  // in your kernel", inputs.components > 1 ? ", column" : ""),
-      "tally::compat::contribute(out, view);"};
+      fmt::format("tally::compat::contribute(out, view);{}",
+                  inputs.op == Operation::mean ? "  // sums: divide each by its count" : "")};
 }
 
 }  // namespace
@@ -65,7 +67,7 @@ std::vector<std::string> cpp_calls(const Inputs& inputs, const StrategyInfo& str
     const std::string_view op = cpp_name(inputs.op);
     const std::string indices =
         inputs.gathering ? fmt::format("tally::edges(indices, sources, values.extent(0){})", weights) : "indices";
-    return {fmt::format("tally::ScatterPlan<{}{}{}> plan(exec, {}, bins, {});", cpp_name(inputs.type),
+    return {fmt::format("tally::ScatterPlan<{}{}{}> plan(exec, {}, bins, {});", cpp_name(inputs.output_type()),
                         op.empty() ? "" : ", ", op, indices, last),
             "plan.add(exec, values, out);"};
   }
@@ -91,11 +93,17 @@ std::string python_call(const Inputs& inputs, const StrategyInfo& strategy) {
   if (is_scatter_view(strategy) || inputs.function || inputs.particles || inputs.per_element ||
       inputs.op == Operation::count || (inputs.kind == Kind::sort && inputs.offsets))
     return "";
-  if (inputs.kind == Kind::gather) return "tally.gather(values, index)";
-  const bool exact = strategy.tag == "tally::Exact";
-  const std::string note = exact || strategy.tag == "tally::Auto" || strategy.tag == "tally::Sorted"
-                               ? ""
-                               : fmt::format("  # runs {}", strategy.plan ? "sorted" : "auto");
+  const bool drops = inputs.out_of_range == OutOfRange::drop || inputs.out_of_range == OutOfRange::count;
+  const std::string_view check = drops ? ", check=False" : "";
+  if (inputs.kind == Kind::gather) return fmt::format("tally.gather(values, index{})", check);
+  const bool offered = contains({"tally::Auto", "tally::Exact", "tally::Sorted"}, strategy.tag);
+  // Without a plan, only an exact sum keeps another strategy's promise of the same bits.
+  const bool exact = strategy.tag == "tally::Exact" ||
+                     (!offered && strategy.reproducible && !strategy.plan && inputs.kind != Kind::sort);
+  const std::string note = offered ? ""
+                                   : fmt::format("  # runs {}", exact           ? "exact"
+                                                                : strategy.plan ? "sorted"
+                                                                                : "auto");
   if (inputs.kind == Kind::sort) {
     return fmt::format("tally.sort(keys{}{}{}){}", inputs.payload ? ", payload" : "",
                        inputs.stable ? ", stable=True" : "", inputs.descending ? ", descending=True" : "", note);
@@ -108,9 +116,15 @@ std::string python_call(const Inputs& inputs, const StrategyInfo& strategy) {
   if (inputs.op != Operation::sum)
     keywords += fmt::format(", op=\"{}\"", inputs.op == Operation::product ? "prod" : name_of(inputs.op));
   if (exact) keywords += ", exact=True";
+  if (is_floating(inputs.type) && !is_arg(inputs.op) && inputs.output_type() != inputs.type) {
+    if (inputs.kind != Kind::scatter) return "";  // only a scatter takes an output of a wider type
+    keywords += ", out=out";
+  }
   if (strategy.plan && inputs.op != Operation::sum) return "";
-  if (strategy.plan) return fmt::format("plan = tally.Plan(index, bins); plan.scatter({}{}){}", values, keywords, note);
-  if (inputs.kind == Kind::scatter) return fmt::format("tally.scatter({}, index, bins{}){}", values, keywords, note);
+  if (strategy.plan)
+    return fmt::format("plan = tally.Plan(index, bins{}); plan.scatter({}{}){}", check, values, keywords, note);
+  if (inputs.kind == Kind::scatter)
+    return fmt::format("tally.scatter({}, index, bins{}{}){}", values, keywords, check, note);
   if (inputs.kind == Kind::segment) return fmt::format("tally.segment_reduce({}, offsets{}){}", values, keywords, note);
   std::string summed;
   for (int axis = 0; axis < std::ssize(inputs.dims); ++axis) {

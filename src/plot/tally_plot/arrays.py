@@ -1,6 +1,7 @@
 """Drawing the arrays that a deck's `output` writes."""
 
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,11 @@ def has_keys(path: Path) -> bool:
         return path.suffix.lower() == ".csv" and file.read(1) == b'"'
 
 
+def label_of(cell: str) -> str:
+    """Without the apostrophe that guards a spreadsheet."""
+    return text.printable(re.sub(r"^'(?='*[-=+@])", "", cell))[:30]
+
+
 def draw_keyed(axes: Axes, path: Path) -> None:
     """Bars for the keys with the largest values."""
     try:
@@ -49,20 +55,20 @@ def draw_keyed(axes: Axes, path: Path) -> None:
         largest = np.sort(np.argsort(-np.abs(table).max(axis=1), kind="stable")[:MOST_KEYS])
     except (ValueError, csv.Error) as error:
         raise BadInputError(f"{path}: not a table of keys and numbers: {error}") from error
-    names = [text.printable(name)[:30] for name in headings[1 : 1 + MOST_COMPONENTS]]
+    names = [label_of(name) for name in headings[1 : 1 + MOST_COMPONENTS]]
     shown = np.where(np.isfinite(table[largest]), table[largest], np.nan)
-    for column, name in enumerate(names):
+    for column in range(len(names)):
         places = np.arange(len(largest)) + 0.8 * ((column + 0.5) / len(names) - 0.5)
-        axes.barh(places, shown[:, column], 0.8 / len(names), label=name)
-    axes.set_yticks(range(len(largest)), [text.printable(rows[row][0])[:30] for row in largest])
+        axes.barh(places, shown[:, column], 0.8 / len(names))
+    axes.set_yticks(range(len(largest)), [label_of(rows[row][0]) for row in largest])
     axes.invert_yaxis()
-    axes.set(ylabel=text.printable(headings[0])[:30], xlabel=names[0] if len(names) == 1 else "value")
+    axes.set(ylabel=label_of(headings[0]), xlabel=names[0] if len(names) == 1 else "value")
     remarks = [f"the {MOST_KEYS} largest of {len(rows)} keys" * (len(rows) > MOST_KEYS)]
     remarks.append(f"the first {len(names)} components" * (len(names) < table.shape[1]))
     remarks.append(f"{np.isnan(shown).sum()} not finite" * bool(np.isnan(shown).any()))
     axes.set_title(text.title(path.name, "; ".join(filter(None, remarks))))
     if len(names) > 1:
-        axes.legend()
+        axes.legend(axes.containers, names)
 
 
 def draw_curve(axes: Axes, values: Array, label: str) -> None:
