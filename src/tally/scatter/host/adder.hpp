@@ -125,27 +125,46 @@ class HostAdder {
     bool prefetch_bins;  ///< they are larger than the cache, and the next block exists to look ahead into
   };
 
+  static constexpr int group = 8;  // one AVX2 register of 32-bit indices
+
+  /// Adds N updates, and notes any whose bin is out of range.
+  template <int N, class Index, class Stride>
+  static void put(const Target& target, const Index* bins, const Word* words, Word* out, Stride stride, bool& dropped) {
+    Size rows[N];  // all read before the first store, which might alias them
+    unrolled<N>([&](int j) { rows[j] = target.row(static_cast<Size>(bins[j])); });
+    unrolled<N>([&](int j) {
+      if (target.out.has_row(rows[j])) [[likely]] {
+        update<Op>(out[rows[j] * stride], words[j]);
+      } else {
+        dropped = true;
+      }
+    });
+  }
+
+  /// The commonest loop is a function of its own, so that it has the registers to itself.
+  template <class Index, class T, class Stride>
+  [[gnu::noinline, gnu::flatten]] void add_plainly(const Block<Index, T> block, const Word* words, Word* out,
+                                                   Stride stride) {
+    const Target target = target_;
+    bool dropped = false;
+    for (Size first = 0; first < host_block; first += 2 * group) {
+      unrolled<sizeof(Index) / 4>([&](int line) { backend::prefetch(block.later_bins + first + line * group); });
+      unrolled<sizeof(T) / 4>([&](int line) { backend::prefetch(block.later_values + first + line * group); });
+      put<group>(target, block.bins + first, words + first, out, stride, dropped);
+      put<group>(target, block.bins + first + group, words + first + group, out, stride, dropped);
+    }
+    dropped_ |= dropped;
+  }
+
   /// `lower` marks a plane below the top one, where most words may be zero.
   template <class Index, class T, class Stride>
   void add_words(const Block<Index, T> block, const Word* words, Word* out, Stride stride, bool lower) {
-    constexpr int group = 8;  // one AVX2 register of 32-bit indices
-    constexpr int sparse_zeros =
-        host_block * 7 / 8;  // with more zeros than this, a branch that skips them is predicted
+    // With more zeros than this, a branch that skips them is predicted.
+    constexpr int sparse_zeros = host_block * 7 / 8;
     const Target target = target_;
     const Index* bins = block.bins;
-    const auto put = [&](Index bin, Word word) {
-      const Size row = target.row(static_cast<Size>(bin));
-      if (target.out.has_row(row)) [[likely]] {
-        update<Op>(out[row * stride], word);
-      } else {
-        dropped_ = true;
-      }
-    };
-    const auto put_group = [&](int first) {
-      Index own[group];  // all read before the first store, which might alias them
-      unrolled<group>([&](int j) { own[j] = bins[first + j]; });
-      unrolled<group>([&](int j) { put(own[j], words[first + j]); });
-    };
+    const auto put_one = [&](Index bin, Word word) { put<1>(target, &bin, &word, out, stride, dropped_); };
+    const auto put_group = [&](int first) { put<group>(target, bins + first, words + first, out, stride, dropped_); };
     const auto for_groups = [&](const auto& body) {
       for (int first = 0; first < host_block; first += group) {
         backend::prefetch(block.later_bins + first);
@@ -161,17 +180,17 @@ class HostAdder {
 
     if (bins[0] == bins[host_block - 1] && all_equal(0, host_block)) {
       for_groups([](int) {});
-      put(bins[0], static_cast<Word>(fold<Op, Word>(0, host_block, [&](Size j) { return words[j]; })));
+      put_one(bins[0], static_cast<Word>(fold<Op, Word>(0, host_block, [&](Size j) { return words[j]; })));
     } else if (lower && std::count(words, words + host_block, Word{0}) > sparse_zeros) {
       for (int j = 0; j < host_block; ++j) {
-        if (words[j] != 0) put(bins[j], words[j]);
+        if (words[j] != 0) put_one(bins[j], words[j]);
       }
     } else if (has_runs(bins)) {
       for_groups([&](int first) {
         if (!all_equal(first, group)) return put_group(first);
         const Word* w = words + first;
-        put(bins[first], Op::combine(Op::combine(Op::combine(w[0], w[4]), Op::combine(w[1], w[5])),
-                                     Op::combine(Op::combine(w[2], w[6]), Op::combine(w[3], w[7]))));
+        put_one(bins[first], Op::combine(Op::combine(Op::combine(w[0], w[4]), Op::combine(w[1], w[5])),
+                                         Op::combine(Op::combine(w[2], w[6]), Op::combine(w[3], w[7]))));
       });
     } else if (block.prefetch_bins && !is_sweep(bins)) {
       constexpr int ahead = 48;  // covers the latency of memory at one update every few cycles
@@ -184,7 +203,7 @@ class HostAdder {
         put_group(first);
       });
     } else {
-      for_groups(put_group);
+      add_plainly(block, words, out, stride);
     }
   }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 
 #include "tally/scatter/host/heavy_bins.hpp"
 #include "tally/scatter/row_source.hpp"
@@ -110,37 +109,55 @@ class RowAdder {
   }
 
   /// Adds some updates of the batch, which read these `rows` of `values`.
-  [[gnu::noinline]] void add_picked(const Array<const T> values, const Array<T> out, const Position* rows,
-                                    const Interval picked, const bool far_in) const {
-    const bool weighted = source_.rows.weighted;
+  [[gnu::noinline, gnu::flatten]] void add_picked(const Array<const T> values, const Array<T> out, const Position* rows,
+                                                  const Interval picked, const bool far_in) const {
     if (values.column_stride != 1 || out.column_stride != 1) {
       for (int c = 0; c < out.columns; ++c) {
         for (Size k = picked.begin; k < picked.end; ++k) update<Op>(out(to_[k], c), term(k, values(rows[k], c)));
       }
       return;
     }
-    const bool far_out = bins_.size() * out.columns * sizeof(T) > cached_bytes;
-    const int ahead = std::clamp<int>(lookahead_bytes / (out.columns * sizeof(T)), 2, most_lookahead);
-    for (Size k = picked.begin - (far_in || far_out ? ahead : 0); k < picked.end; ++k) {
-      if (k + ahead < picked.end) {
-        if (far_out) backend::prefetch_row(out.data + to_[k + ahead] * out.row_stride, out.columns);
-        if (far_in) backend::prefetch_row(values.data + rows[k + ahead] * values.row_stride, out.columns);
+    const bool weighted = source_.rows.weighted, far_out = bins_.size() * out.columns * sizeof(T) > cached_bytes;
+    const int ahead = std::clamp<int>(lookahead_bytes / (out.columns * sizeof(T)), 1, most_lookahead);
+    constexpr int line = cache_line_bytes / sizeof(T);
+    const auto add_rows = [&](const int columns) {
+      for (Size k = picked.begin; k < picked.end; ++k) {
+        const Size later = std::min(k + ahead, picked.end - 1);
+        T* const to = out.data + to_[k] * out.row_stride;
+        const T* const from = values.data + rows[k] * values.row_stride;
+        const T* const later_to = out.data + to_[later] * out.row_stride;
+        const T* const later_from = values.data + rows[later] * values.row_stride;
+        if (far_out) backend::prefetch(later_to + columns - 1);
+        if (far_in) backend::prefetch(later_from + columns - 1);
+        const T weight = weighted ? weights_[k] : T{1};
+        for_blocks<T>(columns, true, [&]<int N>(int column) {
+          if constexpr (N == line) {
+            if (far_out) backend::prefetch(later_to + column);
+            backend::prefetch(later_from + column);
+          }
+          add_block<N>(to + column, from + column, weighted, weight);
+        });
       }
-      if (k < picked.begin) continue;
-      T* const to = out.data + to_[k] * out.row_stride;
-      const T* const from = values.data + rows[k] * values.row_stride;
-      for_blocks<T>(out.columns, true, [&]<int N>(int column) {
-        T held[N], terms[N];
-        std::memcpy(held, to + column, sizeof held);
-        std::memcpy(terms, from + column, sizeof terms);
-        if (weighted) {
-          TALLY_SIMD
-          for (int j = 0; j < N; ++j) terms[j] = scaled<Op>(weights_[k], terms[j]);
-        }
-        TALLY_SIMD
-        for (int j = 0; j < N; ++j) update<Op>(held[j], terms[j]);
-        std::memcpy(to + column, held, sizeof held);
-      });
+    };
+    if constexpr (rounds<Op, T>) {  // a constant width spares loops over blocks, which cost more than these additions
+      if (out.columns == 2) return add_rows(2);
+      if (out.columns == 3) return add_rows(3);
+      if (out.columns == 4) return add_rows(4);
+      if (out.columns == 6) return add_rows(6);
+      if (out.columns == 8) return add_rows(8);
+    }
+    if (out.columns < line) return add_rows(out.columns % line);
+    add_rows(out.columns);
+  }
+
+  template <int N>
+  [[gnu::always_inline]] static void add_block(T* __restrict to, const T* __restrict from, bool weighted, T weight) {
+    if (weighted) {
+      TALLY_SIMD
+      for (int j = 0; j < N; ++j) to[j] = Op::combine(to[j], scaled<Op>(weight, from[j]));
+    } else {
+      TALLY_SIMD
+      for (int j = 0; j < N; ++j) to[j] = Op::combine(to[j], from[j]);
     }
   }
 

@@ -118,15 +118,20 @@ class HostWalk {
   template <int N, class Total>
   void add_rows(Total& total, const RowBatch<T>& batch, int column) const {
     const T* const first = batch.data + (rows_.values.converts() ? column : column * rows_.values.column_stride);
+    const bool dense = N * sizeof(T) == cache_line_bytes && batch.dense;
+    const auto later = reinterpret_cast<std::uintptr_t>(dense ? batch.data + batch.later[0] : first);
     for (int k = 0; k < batch.count; ++k) {
-      backend::prefetch(first + batch.later[k]);  // this also keeps compilers from vectorising across the rows
-      T terms[N];
-      std::memcpy(terms, first + batch.offsets[k], sizeof terms);
+      // In the order of memory where the rows allow. This also keeps compilers from vectorising across the rows.
+      backend::prefetch(later + (dense ? column * batch.count + k * N : batch.later[k]) * sizeof(T));
+      const T* const row = first + batch.offsets[k];
       if (batch.weights) {
+        T terms[N];
         TALLY_SIMD
-        for (int j = 0; j < N; ++j) terms[j] = scaled<typename Totals::Op>(batch.weights[k], terms[j]);
+        for (int j = 0; j < N; ++j) terms[j] = scaled<typename Totals::Op>(batch.weights[k], row[j]);
+        total.add(terms);
+      } else {
+        total.add(*reinterpret_cast<const T(*)[N]>(row));
       }
-      total.add(terms);
     }
   }
 

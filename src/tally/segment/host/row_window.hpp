@@ -21,6 +21,7 @@ struct RowBatch {
   const Size* later;  ///< for each row, that of one to prefetch
   const T* weights;   ///< null where there are none
   int count;
+  bool dense = false;  ///< whether the rows follow one another with no gaps
 };
 
 template <class T>
@@ -40,8 +41,10 @@ class RowWindow {
   [[gnu::always_inline]] RowBatch<T> take(Interval positions) {
     if (positions.end > held_.end) fill(positions.begin);
     const Size first = positions.begin - held_.begin;
-    const RowBatch<T> batch{rows_.values.plain().data, offsets_ + first, offsets_ + first + lookahead_,
-                            rows_.weighted ? weights_ + first : nullptr, static_cast<int>(positions.size())};
+    const RowBatch<T> batch{
+        rows_.values.plain().data,          offsets_ + first,
+        offsets_ + first + lookahead_,      rows_.weighted ? weights_ + first : nullptr,
+        static_cast<int>(positions.size()), !scattered_ && rows_.values.row_stride == rows_.values.columns};
     if (!in_place_) return copy(batch);
     if (scattered_ && row_bytes_ >= cache_line_bytes) {
       // The sums prefetch the start of each block of columns, and a row that is not aligned ends in one more line.
