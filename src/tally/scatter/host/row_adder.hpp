@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "tally/scatter/host/adder.hpp"
 #include "tally/scatter/host/heavy_bins.hpp"
 #include "tally/scatter/row_source.hpp"
 #include "tally/segment/host/blocks.hpp"
@@ -53,6 +54,7 @@ class RowAdder {
     int count = 0;
     while (count < batch / 2 && next < end) {
       const Size stop = std::min(end, next + batch - count);
+      const int before = count;
       const auto pick_from = [&](const auto& index_at) {
         for (Size i = next; i < stop; ++i) {
           const Size bin = index_at(i);
@@ -60,6 +62,8 @@ class RowAdder {
           from_[count] = static_cast<Position>(i);
           count += static_cast<std::uint64_t>(bin) - bins.begin < static_cast<std::uint64_t>(bins.size()) ? 1 : 0;
         }
+        next = stop;
+        if (count == before) next = skip_others(index_at, {next, end});
       };
       if (indices.wide) {
         pick_from(indices.as<std::int64_t>());
@@ -68,7 +72,6 @@ class RowAdder {
       } else {
         pick_from(indices.as<std::uint32_t>());
       }
-      next = stop;
     }
     if (!source_.rows.gathers) return count;
     int kept = 0;
@@ -79,6 +82,17 @@ class RowAdder {
       kept += from_[kept] != no_position ? 1 : 0;
     }
     return kept;
+  }
+
+  /// Passes, with SIMD, over whole blocks of the updates that are for other threads, as most are where indices ascend.
+  template <class Index>
+  [[nodiscard]] Size skip_others(const Array<const Index>& indices, Interval updates) const {
+    Size next = updates.begin;
+    for (; indices.row_stride == 1 && next + host_block <= updates.end; next += host_block) {
+      const auto [low, high] = block_extremes(&indices(next));
+      if (Size{high} >= bins_.begin && Size{low} < bins_.end) break;
+    }
+    return next;
   }
 
   [[nodiscard]] bool reads_apart() const {
