@@ -45,6 +45,7 @@ TEST(Layouts, EachProgramsDefaultReadsLikeACleanFile) {
            {"pandas, pivot table", ",w,w\nyear,2019,2020\ncity,,\nOslo,3,1.5\nRome,,-20.0\n", 2, "2020"},
            {"pandas, truth values", "city,False,True\nOslo,3,1.5\nRome,0,-20.0\n", 2, "True"},
            {"pandas, a name like a comment", "% done,city\n1.5,Oslo\n-20.0,Rome\n", 0, "% done"},
+           {"pandas, tabs", "\t#\tw\n0\t7\t1.5\n1\t8\t-20.0\n", 2, "w"},
            {"pandas, printed", "   n     w\n0  7   1.5\n1  8 -20.0\n", 2, "w"},
            {"NumPy", "# n w\n7.000000000000000000e+00 1.500000000000000000e+00\n8.0e+00 -2.0e+01\n# end\n", 1, "w"},
            {"NumPy, a header with commas", "# w, n\n1.5 7\n-20 8\n", 0, "w"},

@@ -38,6 +38,8 @@ std::string_view take_line(std::string_view& text) {
 
 std::size_t marker_length(std::string_view line) {
   const std::size_t indent = std::min(line.find_first_not_of(" \t"), line.size());
+  // The header of a table with tabs and row names starts with an empty cell.
+  if (indent == 1 && line[0] == '\t' && line.find_first_of("\t\r\n", 1) < line.find_first_of("\r\n")) return 0;
   line.remove_prefix(indent);
   if (!line.starts_with('#') && !line.starts_with('%') && !line.starts_with("//")) return 0;
   if (is_spreadsheet_error(line.substr(0, line.find_first_of(",;| \t\r\n")))) return 0;
