@@ -18,22 +18,19 @@ inline void counts_to_places(Position* counts, int parts, Size digits) {
   }
 }
 
-/// Places one part, of which make(i) gives a digit and a record, and prefetch(i) asks for what that will read.
+/// Places one part. Item i has the digit digit_of(i), store(i, record) writes it, and prefetch(i) asks for what they
+/// read.
 ///
 /// A block's places are all taken before any record is stored. In one loop, each load of a counter would follow stores
 /// whose addresses wait for other counters, and the processor would often guess wrongly whether they meet.
-template <class Record, class Make, class Prefetch>
-void place_by_digit(Record* to, Position* next, Interval items, const Make make, const Prefetch prefetch) {
+template <class Record, class Digit, class Store, class Prefetch>
+void place_by_digit(Record* to, Position* next, Interval items, const Digit digit_of, const Store store,
+                    const Prefetch prefetch) {
   constexpr int block = 256, group = 8;  // a group of the widest inputs is a cache line
   Position places[block];
-  Record records[block];
   for (Size first = items.begin; first < items.end; first += block) {
     const int count = static_cast<int>(std::min<Size>(block, items.end - first));
-    for (int j = 0; j < count; ++j) {
-      const auto [digit, record] = make(first + j);
-      places[j] = digit;
-      records[j] = record;
-    }
+    for (int j = 0; j < count; ++j) places[j] = digit_of(first + j);
     const auto take_place = [&](int j) { places[j] = next[places[j]]++; };
     int j = 0;
     for (; j + group <= count; j += group) {
@@ -42,7 +39,7 @@ void place_by_digit(Record* to, Position* next, Interval items, const Make make,
     }
     for (; j < count; ++j) take_place(j);
     for (j = 0; j < count; ++j) {
-      to[places[j]] = records[j];
+      store(first + j, to[places[j]]);
       // There are too many streams of writes for the hardware to prefetch.
       backend::prefetch(reinterpret_cast<std::uintptr_t>(to + places[j]) + backend::cache_line_bytes);
     }
@@ -75,10 +72,8 @@ void multisplit_on_host(const Exec& exec, const Multisplit& pass) {
   run_tasks("tally::multisplit::place", exec, pass.parts, [&](int part) {
     place_by_digit(
         pass.to, pass.counts_of(part), share(pass.indices.count, part, pass.parts),
-        [split = pass](Size i) {
-          const BinAndPosition pair = split.pair(i);
-          return std::pair(split.digit(pair.bin), pair);
-        },
+        [split = pass](Size i) { return split.digit(split.pair(i).bin); },
+        [split = pass](Size i, BinAndPosition& record) { record = split.pair(i); },
         [split = pass](Size i) { backend::prefetch(split.from ? split.from + i : split.indices.address(i)); });
   });
 }

@@ -148,9 +148,10 @@ class HostPartition {
       const T* const terms = source_.values.data;
       place_by_digit(
           records_, &places_[thread * digits()], share(source_.size(), thread, threads_),
-          [=](Size i) {
-            const Index bin = bins[i * index_stride];
-            return std::pair(digit(bin), Update<T>::of(static_cast<Position>(bin), terms[i * value_stride]));
+          [=](Size i) { return digit(bins[i * index_stride]); },
+          [=](Size i, Update<T>& record) {  // by its members, since a whole one would be pieced together in memory
+            record.bin = static_cast<Position>(bins[i * index_stride]);
+            record.set_term(terms[i * value_stride]);
           },
           [=](Size i) { backend::prefetch(bins + i * index_stride), backend::prefetch(terms + i * value_stride); });
     };
