@@ -123,6 +123,8 @@ TEST(Layouts, ALabelMayStartLikeAComment) {
     EXPECT_THAT(table_text(fmt::format("id,w\n1,1\n{},2\n4,3\n5,4\n", id), at_column(1)),
                 AllOf(StartsWith("t.csv:3: "), HasSubstr("'comments: false'")));
   }
+  for (const char* cell : {"########", "#\u00a1DIV/0!"})
+    EXPECT_THAT(table_text(fmt::format("w,k\n1,a\n{},b\n3,c\n4,d\n", cell), {{"w"}}), StartsWith("t.csv:3: "));
   EXPECT_THAT(refusal([] { read_keys("k,j\na,x\n# of b,y\nc,z\n", {{"j"}}); }), HasSubstr("'comments: false'"));
 }
 

@@ -129,11 +129,13 @@ LineKind Dialect::kind_of_line(std::string_view text) const {
   const std::string_view line = take_line(text);
   Names cells = cells_of(line);
   if (!fits(cells)) return LineKind::comment;
+  // What a spreadsheet shows for a number that is too wide, or for an error in any language.
+  const bool stands_in = kind_of(cells[0]) == CellKind::missing || cells[0].ends_with('!');
   cells[0] = {};
   const CellCounts counts = count(cells);
   if (counts.words > 0) return LineKind::comment;
   const bool spaced = marker == line.size() || is_blank(line[marker]);
-  if (numeric[0]) return spaced || counts.numbers == 0 ? LineKind::comment : LineKind::unclear;
+  if (numeric[0]) return spaced || (counts.numbers == 0 && !stands_in) ? LineKind::comment : LineKind::unclear;
   if (!spaced) return LineKind::row;
   const bool words_alone = width > 1 && std::ranges::count(numeric, true) == 0;
   return counts.numbers > 0 || words_alone ? LineKind::unclear : LineKind::comment;
