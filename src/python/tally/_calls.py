@@ -189,7 +189,7 @@ def apply_plan(
         core.apply_plan(plan, export(target), export(values), export(index), out is None, exact, queue)
     except BufferError as unfit:
         if str(unfit) != "out":
-            return apply_plan(library, plans, packed(library, index), bins, packed(library, values), out, exact)
+            return apply_plan(library, plans, index, bins, packed(library, values), out, exact)
         staged = library.copy(out, library.dtypes[library.name(out.dtype)])
         out[...] = apply_plan(library, plans, index, bins, values, staged, exact)
     except NotImplementedError:

@@ -105,7 +105,8 @@ def unchanged(array: Array, name: str = "") -> Array:
 def _give(module: Any, result: Array) -> Array:
     """JAX narrows 64-bit integers without a word, unless it is set to have them."""
     given = module.from_dlpack(result)
-    if result.dtype.kind == "i" and (changed := result[np.from_dlpack(given) != result]).size > 0:
+    narrowed = result.dtype.kind == "i" and given.dtype != result.dtype
+    if narrowed and (changed := result[np.from_dlpack(given) != result]).size > 0:
         raise ValueError(f"the result holds {changed[0]}, which {module.__name__} would change to fit {given.dtype}")
     return given
 
