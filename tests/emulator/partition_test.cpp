@@ -37,12 +37,30 @@ TEST_P(ManyBins, AutoTakesEachRoute) {
       tally::scatter_add(exec, list, values, out, tally::Auto{}, {.workspace = &workspace});
     });
   };
+  check(5001, 900, [&](Size) { return random() % 2 == 0 ? 7 : random() % 910; });
   check(scale, 150000, [&](Size) { return random() % 150010; });
   check(scale, 150000, [](Size i) { return i / 9; });
+  check(scale, 50, [](Size i) { return i % 1000 < 500 ? i / 700 : i % 53; });
   check(scale, 7000000, [](Size i) { return i * 210 - 5; });
-  expect_launched({"tally::scatter::cached", "tally::scatter::atomics_in_order"});
+  expect_launched({"tally::scatter::short_call", "tally::scatter::cached", "tally::scatter::atomics_in_order"});
   check(5 * scale, 150000, [&](Size) { return random() % 150010; });
   expect_launched({"tally::scatter::partition::split"});
+}
+
+TEST_P(ManyBins, FloatsOfAnySizeAddUp) { rows::check_fixed_point(scale, random); }
+
+/// Sums in floats would round the small terms away. Only the flush rounds those in fixed point.
+TEST_P(ManyBins, ATeamAddsFloatsInFixedPoint) {
+  constexpr int bins = 3000, count = 96000;
+  rows::Scalars<float> problem{.out = std::vector<float>(bins), .wanted = std::vector<float>(bins)};
+  for (int i = 0; i < count; ++i) {
+    const int bin = i % 3 == 0 || i % 7 == 1 ? 5 : static_cast<int>(random() % bins);
+    problem.indices.push_back(bin);
+    problem.values.push_back(i % 3 != 0 ? 1 : i < count / 2 ? 0x1p16F : -0x1p16F);
+    if (problem.values.back() == 1) problem.wanted[bin] += 1;
+  }
+  problem.check(
+      [&](auto indices, auto values, auto out) { tally::scatter_add(exec, indices, values, out, tally::Cached{}); });
 }
 
 TEST_P(ManyBins, Exactly) {

@@ -56,11 +56,13 @@ TALLY_ON_BOTH_DEVICES(Scatter);
 
 TEST_P(Scatter, FromArrays) {
   const auto add = [&](auto indices, auto values, auto out) { tally::scatter_add(exec, indices, values, out); };
-  check(1, false, add);
+  const auto cached = [&](auto indices, auto values, auto out) {
+    tally::scatter_add(exec, indices, values, out, tally::Cached{});
+  };
+  check(1, false, cached);
   check(3, false, add);
   check<Kokkos::LayoutLeft>(2, false, add);
-  check(3, false,
-        [&](auto indices, auto values, auto out) { tally::scatter_add(exec, indices, values, out, tally::Cached{}); });
+  check(3, false, cached);
   expect_launched({"tally::scatter::cached", "tally::segment::walk"});
 }
 
@@ -91,7 +93,7 @@ TEST_P(Scatter, Maximum) {
       if (indices(i) >= 0 && indices(i) < pattern.bins)
         expected[indices(i)] = std::max(expected[indices(i)], values(i));
     }
-    tally::scatter<tally::Max>(exec, indices, values, out);
+    tally::scatter<tally::Max>(exec, indices, values, out, tally::Cached{});
     EXPECT_TRUE(elements(out) == expected) << pattern.name;
   }
 }

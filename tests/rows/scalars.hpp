@@ -46,6 +46,46 @@ void check_partition(Strategy strategy, Pattern pattern, Size count, Size bins, 
           [&](auto indices, auto values, auto out) { scatter<Op>(Exec{}, indices, values, out, strategy, options); });
 }
 
+/// Floats that a GPU adds in fixed point, and among them a few of each kind that it cannot. Those have bins to
+/// themselves, so any order adds up alike.
+inline Scalars<float> with_misfits(Pattern pattern, Size count, Size bins, float unit, std::mt19937_64& random) {
+  Scalars<float> problem = whole_numbers<Sum, float>(make_indices(pattern, count, bins, random), bins, random);
+  for (auto* list : {&problem.values, &problem.out, &problem.wanted})
+    for (float& value : *list) value *= unit;
+  for (int& index : problem.indices) index += index >= bins ? 3 : 0;  // and so still out of range
+  for (const float misfit : {unit * 0x1p-35F, unit * -0x1p35F, std::numeric_limits<float>::infinity()}) {
+    for (int twice = 0; twice < 2; ++twice) {
+      const auto place = static_cast<Size>(random() % count);
+      problem.indices.insert(problem.indices.begin() + place, static_cast<int>(problem.out.size()));
+      problem.values.insert(problem.values.begin() + place, misfit);
+    }
+    problem.out.push_back(0);
+    problem.wanted.push_back(2 * misfit);
+  }
+  return problem;
+}
+
+/// Each bin has a scale of its own, so no one fixed point holds most of the terms.
+inline Scalars<float> of_many_scales(Pattern pattern, Size count, Size bins, std::mt19937_64& random) {
+  Scalars<float> problem = whole_numbers<Sum, float>(make_indices(pattern, count, bins, random), bins, random);
+  const auto scale = [](float& value, Size bin) { value = std::ldexp(value, static_cast<int>(bin % 161) - 80); };
+  for (Size i = 0; i < count; ++i) scale(problem.values[i], problem.indices[i]);
+  for (Size bin = 0; bin < bins; ++bin) scale(problem.out[bin], bin), scale(problem.wanted[bin], bin);
+  return problem;
+}
+
+/// In a window, in a table and in a partition's buckets.
+inline void check_fixed_point(Size count, std::mt19937_64& random) {
+  const auto by = [](auto strategy) {
+    return [=](auto indices, auto values, auto out) { scatter_add(Exec{}, indices, values, out, strategy); };
+  };
+  with_misfits(Pattern::with_bad, count, 3000, 0x1p-85F, random).check(by(Cached{}));
+  with_misfits(Pattern::zipf, count, 200000, 0x1p88F, random).check(by(Cached{}));
+  with_misfits(Pattern::uniform, count, count / 16, 1, random).check(by(Partition{}));
+  of_many_scales(Pattern::zipf, count, 3000, random).check(by(Cached{}));
+  of_many_scales(Pattern::uniform, count, count / 16, random).check(by(Partition{}));
+}
+
 /// How the terms of an exact sum lie. The bins that take any are evenly spaced.
 struct Spread {
   const char* name;

@@ -49,6 +49,15 @@ TEST_F(ManyBins, AutoPartitionsScatteredUpdates) {
   }
 }
 
+TEST_F(ManyBins, AutoTakesShortCalls) {
+  for (const Pattern pattern : {Pattern::clustered, Pattern::half_in_one, Pattern::with_bad}) {
+    check_partition<Sum, float>(Auto{}, pattern, 9001, 5000, random);
+    check_partition<Max, float>(Auto{}, pattern, 140001, 5000, random);
+  }
+}
+
+TEST_F(ManyBins, FloatsOfAnySizeAddUp) { check_fixed_point(scale, random); }
+
 TEST_F(ManyBins, ExactAgreesWithMpfr) {
   for (const Spread& spread : spreads(scale)) {
     check_exact_scalars<float>(spread, random);

@@ -44,6 +44,12 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_nan(T value) {
   return (to_bits(value) & ~Format<T>::sign) > Format<T>::infinity;
 }
 
+/// The top 32 bits after the sign, which order magnitudes. The exponent is on top.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t high_bits(T value) {
+  return static_cast<std::uint32_t>(to_bits(value) >> (8 * sizeof(T) - 32)) << 1;
+}
+
 /// How an exact sum becomes a float. Rounding to odd leaves it fit to be rounded again, to 16 bits.
 enum class Rounding { to_nearest, to_odd };
 

@@ -283,10 +283,6 @@ class Digits {
     return width < widest ? width : widest;
   }
 
-  /// The top 32 bits after the sign, which order magnitudes.
-  KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t high_bits(T term) {
-    return static_cast<std::uint32_t>(to_bits(term) >> (8 * sizeof(T) - 32)) << 1;
-  }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int plane_of(std::uint32_t high) const {
     const int biased = static_cast<int>(high >> (sizeof(T) == 4 ? 24 : 21));
     return plane_below(Format<T>::lowest_bit + Format<T>::precision - 1 + biased);

@@ -29,9 +29,8 @@ struct ExponentRange {
   KOKKOS_FUNCTION static ExponentRange whole() { return {~0U, ~0U, 0}; }
 
   KOKKOS_FORCEINLINE_FUNCTION void include(T term) {
-    const Bits<T> bits = to_bits(term);
-    std::uint32_t key = static_cast<std::uint32_t>(bits >> (8 * sizeof(T) - 32)) << 1;  // the exponent is on top
-    if (sizeof(T) == 8) key |= static_cast<std::uint32_t>(bits) != 0 ? 1 : 0;
+    std::uint32_t key = high_bits(term);
+    if (sizeof(T) == 8) key |= static_cast<std::uint32_t>(to_bits(term)) != 0 ? 1 : 0;
     raise(largest, key);
     raise(largest_finite, key + step);
     lower(smallest_nonzero, key - 1);

@@ -3,7 +3,6 @@
 // and so a quarter of the floating-point work that finding each addition's error does.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -23,7 +22,7 @@ class WidenedSum {
   [[gnu::always_inline]] void add(const float (&terms)[N]) {
     TALLY_SIMD
     for (int j = 0; j < N; ++j) {
-      const std::uint32_t size = to_bits(terms[j]) << 1, below = size - 1;  // a zero wraps round, and is never least
+      const std::uint32_t size = high_bits(terms[j]), below = size - 1;  // a zero wraps round, and is never least
       sum_[j] += terms[j];
       largest_[j] = size > largest_[j] ? size : largest_[j];
       least_[j] = below < least_[j] ? below : least_[j];

@@ -2,10 +2,10 @@
 // the team must make a call together, and a barrier must pass before the scratch is used again.
 #pragma once
 
-#include <Kokkos_BitManipulation.hpp>
 #include <Kokkos_Core.hpp>
-#include <cstdint>
+#include <type_traits>
 
+#include "tally/backend/unroll.hpp"
 #include "tally/primitives/warp.hpp"
 
 namespace tally::detail {
@@ -20,6 +20,7 @@ KOKKOS_FORCEINLINE_FUNCTION void team_reduce(const Team& team, V& value, const M
   team.barrier();
   if (team.rank() >= Team::warp_size) return;
   if (team.lane() < warps) value = of_warp[team.lane()];
+  TALLY_NO_UNROLL
   for (int warp = team.lane() + Team::warp_size; warp < warps; warp += Team::warp_size) merge(value, of_warp[warp]);
   warp_reduce<ResultIn::first_lane>(team, value, merge, warps);
 }
@@ -41,32 +42,25 @@ KOKKOS_FORCEINLINE_FUNCTION T team_exclusive_sum(const Team& team, T value, T* w
   return sum - value;
 }
 
-/// Every thread gets the sum of the integers. It uses one T of scratch for each warp, which is free again on return.
-template <TeamHandle Team, class T>
-KOKKOS_FORCEINLINE_FUNCTION T team_sum(const Team& team, T value) {
-  const auto add = [](T& a, T b) { a += b; };
-  warp_reduce(team, value, add);
-  if (team.lane() == 0) team.template scratch<T>()[team.rank() / Team::warp_size] = value;
+/// Every thread gets the reduction by merge(T&, T), for which 0 must be neutral. `of_warp` is scratch, with one T for
+/// each warp, and is free again on return.
+template <TeamHandle Team, class T, class Merge>
+KOKKOS_FORCEINLINE_FUNCTION T team_all_reduce(const Team& team, T value, T* of_warp, const Merge& merge) {
+  warp_reduce(team, value, merge);
+  if (team.lane() == 0) of_warp[team.rank() / Team::warp_size] = value;
   team.barrier();
   value = 0;
+  TALLY_NO_UNROLL
   for (int warp = team.lane(); warp < team.size() / Team::warp_size; warp += Team::warp_size)
-    value += team.template scratch<T>()[warp];
+    merge(value, of_warp[warp]);
   team.barrier();
-  warp_reduce(team, value, add);
+  warp_reduce(team, value, merge);
   return value;
 }
 
-/// How many threads vote yes. `counter` is a word of scratch, which is free again on return.
-template <TeamHandle Team>
-KOKKOS_FORCEINLINE_FUNCTION int team_count(const Team& team, bool vote, std::uint32_t* counter) {
-  if (team.rank() == 0) *counter = 0;
-  team.barrier();
-  const std::uint32_t in_warp = Kokkos::Experimental::popcount_builtin(team.ballot(vote));
-  if (team.lane() == 0) team.add(counter, in_warp);
-  team.barrier();
-  const auto count = static_cast<int>(*counter);
-  team.barrier();
-  return count;
+template <TeamHandle Team, class T>
+KOKKOS_FORCEINLINE_FUNCTION T team_sum(const Team& team, std::type_identity_t<T> value, T* of_warp) {
+  return team_all_reduce(team, value, of_warp, [](T& a, T b) { a += b; });
 }
 
 }  // namespace tally::detail

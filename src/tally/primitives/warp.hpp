@@ -1,6 +1,7 @@
 // Reduce and scan across the lanes of a warp, by shuffles. Every lane of the warp must make a call together.
 #pragma once
 
+#include <Kokkos_BitManipulation.hpp>
 #include <Kokkos_Core.hpp>
 
 #include "tally/backend/config.hpp"
@@ -52,6 +53,13 @@ KOKKOS_FORCEINLINE_FUNCTION void warp_reduce(const Warp& warp, V& value, const M
     const V other = warp.shuffle(value, butterfly ? warp.lane() ^ step : warp.lane() + step);
     if (butterfly || (warp.lane() < step && warp.lane() + step < lanes)) merge(value, other);
   }
+}
+
+/// How many lanes before this one are in its segment, where `heads` has a bit for each segment's first lane.
+template <TeamHandle Team>
+KOKKOS_FORCEINLINE_FUNCTION int lanes_since_head(const Team& team, typename Team::Mask heads) {
+  return Kokkos::Experimental::countl_zero_builtin(
+      static_cast<typename Team::Mask>(heads << (Team::warp_size - 1 - team.lane())));
 }
 
 /// A Kogge-Stone segmented scan by a commutative merge(V&, V): each lane takes in the `reach` lanes before it, which

@@ -14,6 +14,7 @@ namespace tally::detail {
 /// A target is an array `out` of Words that combine by Op, or several planes of that shape, each out.size() past the
 /// one before. split(terms, warp, put) turns N terms into words and calls put(plane, Word (&)[N]); `splits` says
 /// that there may be several planes, whose words may be zero. split_one(term, put) calls put(plane, Word).
+/// A GPU's scratch holds a word as a Stored.
 template <class Target>
 concept UpdateTarget = ReductionOp<typename Target::Op> && requires(const Target& target) {
   { target.out } -> std::convertible_to<Array<typename Target::Word>>;
@@ -27,6 +28,7 @@ template <ReductionOp Operation, class T>
 struct PlainTarget {
   using Op = Operation;
   using Word = T;
+  using Stored = Word;
   static constexpr bool splits = false;
   Array<T> out;
 
@@ -57,6 +59,7 @@ template <class T>
 struct DigitTarget {
   using Op = Sum;
   using Word = typename Digits<T>::Word;
+  using Stored = Word;
   static constexpr bool splits = true;
   Array<Word> out;
   Size first_bin;

@@ -1,8 +1,6 @@
 // Carries the total of a run of equal bins from lane to lane, where each lane holds N consecutive updates.
 #pragma once
 
-#include <Kokkos_BitManipulation.hpp>
-
 #include "tally/primitives/indices.hpp"
 #include "tally/primitives/warp.hpp"
 
@@ -23,8 +21,7 @@ KOKKOS_FORCEINLINE_FUNCTION Total carried_in(const Team& team, const Position (&
         passed.add(terms[j]);
         if (bins[j] != bins[j + 1]) passed = Total::identity(), passes_through = false;
       }
-      const auto stops = static_cast<typename Team::Mask>(team.ballot(!passes_through) << (Team::warp_size - 1 - lane));
-      const int reach = Kokkos::Experimental::countl_zero_builtin(stops);
+      const int reach = lanes_since_head(team, team.ballot(!passes_through));
       if (team.any(reach > 0)) warp_inclusive_scan(team, passed, [](Total& a, const Total& b) { a.merge(b); }, reach);
       passed = team.shuffle(passed, lane - 1);
       return lane == 0 ? carry : passed;

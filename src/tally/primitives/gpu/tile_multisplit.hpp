@@ -109,6 +109,7 @@ struct SplitTiles {
         TALLY_UNROLL
         for (int k = 0; k < Batch; ++k) {
           const Position position = done + k * lanes + team.lane();
+          if (k >= Batch - 2 && done + k * lanes >= total) break;  // the last two are seldom needed
           int holder = 0;
           TALLY_UNROLL
           for (int step = lanes / 2; step > 0; step /= 2)

@@ -37,18 +37,29 @@ struct WarpRuns {
       if (!use_scan) return;
       from_previous = joined;
       into_next = ((joins >> lane) & 2) != 0;
-      const Mask heads = team.ballot(!(joined && all_equal));
-      reach = Kokkos::Experimental::countl_zero_builtin(static_cast<Mask>(heads << (Team::warp_size - 1 - lane)));
+      reach = lanes_since_head(team, team.ballot(!(joined && all_equal)));
     }
   }
 };
+
+/// The first of `lanes`, which is pending, takes the terms of all pending lanes that share its bin. The whole warp
+/// calls this.
+template <ReductionOp Op, TeamHandle Team, class Bin, class T>
+KOKKOS_FORCEINLINE_FUNCTION void combine_into_first(const Team& team, typename Team::Mask lanes, Bin bin, T& term,
+                                                    bool& pending) {
+  const int leader = Kokkos::Experimental::countr_zero_builtin(lanes);
+  const bool joins = team.shuffle(bin, leader) == bin && pending;
+  T total = joins ? term : Op::template identity<T>();
+  warp_reduce(team, total, [](T& a, T b) { a = Op::combine(a, b); });
+  if (joins) term = total, pending = team.lane() == leader;
+}
 
 /// Takes updates from a thread's registers into the team's cache.
 template <TeamHandle Team, UpdateTarget Target>
 struct CacheWriter {
   using Op = typename Target::Op;
   using Word = typename Target::Word;
-  using Cache = BinCache<Op, Word, Team>;
+  using Cache = BinCache<Target, Team>;
 
   const Team& team;
   const Target& target;
@@ -59,14 +70,14 @@ struct CacheWriter {
   KOKKOS_FORCEINLINE_FUNCTION void add_each(const Key (&keys)[N], const T (&terms)[N]) const {
     unsigned left = (1U << N) - 1;
     if constexpr (Target::splits) {
+      const auto usual = target.usual;
       TALLY_UNROLL
       for (int j = 0; j < N; ++j) {
         Word digits[Digits<T>::Usual::planes];
-        if (target.usual.split(terms[j], digits) && cache.try_add_digits(target.usual.first_plane, keys[j], digits))
-          left -= 1U << j;
+        if (usual.split(terms[j], digits) && cache.try_add_digits(usual.first_plane, keys[j], digits)) left -= 1U << j;
       }
       if (left == 0) return;
-    } else if constexpr (rounds<Op, Word>) {
+    } else if constexpr (rounds<Op, typename Target::Stored>) {
       if (cache.has_hot_keys()) {
         TALLY_UNROLL
         for (int j = 0; j < N; ++j) cache.template add<true>(keys[j], terms[j]);

@@ -4,6 +4,7 @@
 
 #include "tally/scatter/gpu/cached.hpp"
 #include "tally/scatter/gpu/partition/partition.hpp"
+#include "tally/scatter/gpu/short_call.hpp"
 
 namespace tally::detail {
 
@@ -15,18 +16,22 @@ inline constexpr int least_partitioned_updates = 24576;
 inline constexpr int least_cached_partitioned_updates = 163840;
 /// With fewer, `cached` takes skewed indices sooner than a partition does.
 inline constexpr int least_hot_partitioned_updates = 196608;
+/// With fewer, a probe adds a tenth or more to plain atomics that hit that cache.
+inline constexpr int least_probed_updates = 12288;
 /// With fewer, a window saves less than its sample and its flush cost.
 inline constexpr int least_windowed_updates = 4096;
 
 /// A Router that chooses between `cached` and plain atomics.
 template <class T>
 Router router_for(Size updates, Size per_team, Size capacity) {
-  constexpr float serial_atomics = 8000;  // on one address, take as long as setting up a cache
-  constexpr float least_share = 0.02F;    // of a hot bin, for the probe to tell it from chance
-  const float hot_share = std::max(least_share, serial_atomics / static_cast<float>(updates));
+  constexpr float serial_atomics = 8000;    // on one address, take as long as setting up a cache
+  constexpr float least_collisions = 2.7F;  // in a probe, to tell a hot bin from chance
+  const float hot_share = serial_atomics / static_cast<float>(updates);
+  const float repeats =
+      std::max(hot_share * hot_share, least_collisions / static_cast<float>(Router::pairs * backend::largest_team));
   const Size window = per_team >= least_windowed_updates ? std::min(capacity * 2 / 3, per_team * 3 / 2) : 0;
   return {.probes = true,
-          .least_repeats = hot_share * hot_share,
+          .least_repeats = repeats,
           .least_runs = sizeof(T) == 4 ? 0.25F : 0.6F,
           .window = static_cast<Position>(window)};
 }
@@ -83,21 +88,30 @@ std::string_view route_on_gpu(Context<Exec> context, const ArraySource<Index, T>
   return Cached::name;
 }
 
+/// Whether a call would not win back the time of a probe.
+template <class Exec, class T>
+bool is_short(const Context<Exec>& context, Size updates, const Array<T>& out) {
+  constexpr Size always_short = 1280;  // however few the bins, the teams' atomics on them take less time
+  constexpr Size crowded = 24;         // updates for each bin, with which privatizing them is likely to pay
+  const Size per_team = updates / backend::limits(context.exec).processors;
+  const Size most = out.bytes() <= std::size_t(l2_output_bytes) ? least_probed_updates : least_partitioned_updates;
+  return out.span() <= max_cached_words &&
+         (per_team < always_short || (per_team < most && updates < crowded * out.rows));
+}
+
 /// Returns the name of the strategy that ran, or of the first that was launched.
 template <class Exec, UpdateSource Source, UpdateTarget Target>
 std::string_view scatter_best_on_gpu(const Context<Exec>& context, const Source& source, const Target& target) {
   constexpr Size most_uncached = 4096;  // even in one bin, their atomics take no longer than setting up a cache
-  constexpr Size least_probed = 32768;  // a probe would add a sixth to a shorter call
-  constexpr Size crowded = 128;         // updates for each bin, with which it is worth that
   const Size updates = source.size() * target.out.columns;
-  bool uncached = is_array_source<Source> && updates <= most_uncached;
   if constexpr (is_array_source<Source> && !Target::splits) {
-    if (!uncached && target.out.columns == 1) {
-      if (updates >= std::min(least_probed, crowded * target.out.rows)) return route_on_gpu(context, source, target);
-      uncached = true;
+    if (target.out.columns == 1 && updates > most_uncached) {
+      if (!is_short(context, updates, target.out)) return route_on_gpu(context, source, target);
+      scatter_briefly(context, source, target);
+      return Atomic::name;
     }
   }
-  if (!uncached) return scatter_cached(context, source, target);
+  if (!is_array_source<Source> || updates > most_uncached) return scatter_cached(context, source, target);
   scatter_atomically(context, source, target);
   return Atomic::name;
 }

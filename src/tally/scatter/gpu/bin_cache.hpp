@@ -6,14 +6,17 @@
 //   each of 64 classes gets a replica for each lane, after the window.
 // - A *table* is a hash table with two candidate slots for each key, and no eviction. While it is `inserting`, a key
 //   claims a free slot, and hot keys are likely to come first. Once it is `frozen`, it is only looked up.
+// Either may hold float sums in fixed point (float_scale.hpp).
 //
 // Invariant: the true value of a bin is global memory combined with all its words in scratch. An update that finds no
-// place in scratch is a global atomic, and closing a window or a table flushes it with global atomics.
+// place in scratch is a global atomic, and a window or a table is flushed with global atomics.
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cstdint>
 
+#include "tally/backend/unroll.hpp"
 #include "tally/scatter/targets.hpp"
 
 namespace tally::detail {
@@ -38,23 +41,37 @@ KOKKOS_INLINE_FUNCTION int floor_log2(Size n) {
   return n < 2 ? 0 : Kokkos::bit_width(static_cast<std::uint64_t>(n)) - 1;
 }
 
+/// Takes a slot of a hash table in scratch for `key`, if it is free and the table `inserts`. Returns the key that it
+/// held before.
+template <TeamHandle Team>
+KOKKOS_FORCEINLINE_FUNCTION Key claim_slot(const Team& team, Key* slot, Key key, bool inserts = true) {
+  const Key held = team.load(slot);
+  return held == no_key && inserts ? team.compare_exchange(slot, no_key, key) : held;
+}
+
+/// Scratch begins with this much for the team's own state.
+inline constexpr int cache_header_bytes = 256;
+
 /// The sizes of the cache, which the host chooses for all teams.
-template <class Word>
+template <class Stored>
 struct CacheLayout {
-  static constexpr int header_bytes = 16;  // for broadcasting the sample
-  static constexpr int banks = 32;         // of shared memory
+  static constexpr int banks = 32;  // of shared memory
   static constexpr int hot_keys = 64;
   /// Their replicas, and then the keys themselves.
   static constexpr int hot_words = hot_keys * banks + hot_keys;
-  Word* global;
   Key plane_size;
   int planes;           ///< in a window
   int bytes;            ///< after the header
-  int log2_slots;       ///< log2 of a table's slots
+  int log2_slots = 1;   ///< log2 of a table's slots
   int first_plane = 0;  ///< in a window
 
+  /// The largest table that fits, unless this many updates could not fill it.
+  void fit_table(Size updates) {
+    log2_slots = std::max(floor_log2(std::min<Size>(bytes / (sizeof(Stored) + sizeof(Key)), updates)), 1);
+  }
+
   /// The most keys in a window.
-  [[nodiscard]] KOKKOS_FUNCTION int capacity() const { return bytes / int{sizeof(Word)} / banks * banks / planes; }
+  [[nodiscard]] KOKKOS_FUNCTION int capacity() const { return bytes / int{sizeof(Stored)} / banks * banks / planes; }
 
   /// log2 of the replicas in a window of these keys, which will take about this many updates.
   [[nodiscard]] KOKKOS_FUNCTION int log2_replicas(Size keys, Size updates, int spared = 0) const {
@@ -67,20 +84,26 @@ struct CacheLayout {
 
 enum class TableState { closed, inserting, frozen };
 
-template <ReductionOp Op, class Word, TeamHandle Team>
+template <UpdateTarget Target, TeamHandle Team>
 class BinCache {
+  using Op = typename Target::Op;
+  using Word = typename Target::Word;
+  using Stored = typename Target::Stored;
+  static constexpr bool converts = !std::is_same_v<Word, Stored>;
+
  public:
   TableState table = TableState::closed;
 
-  KOKKOS_FORCEINLINE_FUNCTION BinCache(const Team& team, const CacheLayout<Word>& layout)
-      : team_(team), layout_(layout) {}
+  KOKKOS_FORCEINLINE_FUNCTION BinCache(const Team& team, const Target& target, const CacheLayout<Stored>& layout)
+      : team_(team), target_(target), layout_(layout) {}
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_hot_keys() const { return has_hot_keys_; }
 
   /// `Hot` looks the key up among the hot ones, which there must be.
   template <bool Hot = false>
   KOKKOS_FORCEINLINE_FUNCTION void add(Key key, Word word) {
-    if (const Key offset = key - first_; offset < keys_) return add_to_window<Hot>(offset, word);
+    if (const Key offset = key - first_; offset < keys_ && can_store(word))
+      return add_to_window<Hot>(offset, to_stored(word));
     if (key != no_key) add_elsewhere(key, word);
   }
 
@@ -112,10 +135,13 @@ class BinCache {
   KOKKOS_FORCEINLINE_FUNCTION void find_hot_keys(Key first, Key keys, const Sample& sample) {
     constexpr int offset_bits = 18;  // below a key's count
     auto* const counts = reinterpret_cast<Key*>(words());
+    TALLY_NO_UNROLL
     for (Key i = team_.rank(); i < keys; i += team_.size()) counts[i] = 0;
+    TALLY_NO_UNROLL
     for (int i = team_.rank(); i < layout_.hot_keys; i += team_.size()) hot_offsets()[i] = 0;
+    TALLY_NO_UNROLL
     for (int i = team_.rank(); i < layout_.hot_keys * layout_.banks; i += team_.size())
-      hot_words()[i] = Op::template identity<Word>();
+      hot_words()[i] = Op::template identity<Stored>();
     team_.barrier();
     sample([&](Key key) {
       if (const Key offset = key - first; offset < keys)
@@ -123,6 +149,7 @@ class BinCache {
                                (team_.fetch_add(counts + offset, 1) + 1) << offset_bits | offset, team_);
     });
     team_.barrier();
+    TALLY_NO_UNROLL
     for (int i = team_.rank(); i < layout_.hot_keys; i += team_.size()) hot_offsets()[i] &= (1U << offset_bits) - 1;
     has_hot_keys_ = true;
   }
@@ -136,64 +163,58 @@ class BinCache {
     replica_ = lane & ((1 << log2_replicas_) - 1);
     swizzle_ = 1 << log2_replicas_ < layout_.banks / 2 ? layout_.banks - 1 : 0;
     const int slots = static_cast<int>(round_up((layout_.planes * keys) << log2_replicas_, layout_.banks));
-    for (int slot = team_.rank(); slot < slots; slot += team_.size()) words()[slot] = Op::template identity<Word>();
-    team_.barrier();
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void close_window() {
-    team_.barrier();
-    const int replicas = 1 << log2_replicas_;
-    for (int plane = 0; plane < layout_.planes; ++plane) {
-      for (Key i = team_.rank(); i < keys_; i += team_.size()) {
-        auto total = Op::template identity<Wide<Op, Word>>();
-        for (int c = 0; c < replicas; ++c) {  // each thread starts at another replica, and so in another bank
-          update<Op, Wide<Op, Word>>(
-              total, words()[swizzled(((plane * keys_ + i) << log2_replicas_) + ((c + i) & (replicas - 1)))]);
-        }
-        flush((layout_.first_plane + plane) * layout_.plane_size + first_ + i, static_cast<Word>(total));
-      }
-    }
-    for (int i = team_.rank(); has_hot_keys_ && i < layout_.hot_keys; i += team_.size()) {
-      auto total = Op::template identity<Wide<Op, Word>>();
-      for (int c = 0; c < layout_.banks; ++c)
-        update<Op, Wide<Op, Word>>(total, hot_words()[i * layout_.banks + ((c + i) & (layout_.banks - 1))]);
-      flush(first_ + hot_offsets()[i], static_cast<Word>(total));
-    }
-    keys_ = 0;
-    has_hot_keys_ = false;
+    TALLY_NO_UNROLL
+    for (int slot = team_.rank(); slot < slots; slot += team_.size()) words()[slot] = Op::template identity<Stored>();
     team_.barrier();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void open_table() {
+    TALLY_NO_UNROLL
     for (int slot = team_.rank(); slot < slots(); slot += team_.size()) {
-      words()[slot] = Op::template identity<Word>();
+      words()[slot] = Op::template identity<Stored>();
       tags()[slot] = no_key;
     }
     table = TableState::inserting;
     team_.barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void close_table() {
-    team_.barrier();
+  /// Ends the cache's use. A barrier must have passed since the last update.
+  KOKKOS_FORCEINLINE_FUNCTION void flush() const {
+    if (table == TableState::closed) return flush_window();
+    TALLY_NO_UNROLL
     for (int slot = team_.rank(); slot < slots(); slot += team_.size()) flush(tags()[slot], words()[slot]);
-    table = TableState::closed;
-    team_.barrier();
   }
 
  private:
   const Team& team_;
-  const CacheLayout<Word>& layout_;
+  const Target& target_;
+  const CacheLayout<Stored>& layout_;
   Key first_ = 0, keys_ = 0, replica_ = 0, swizzle_ = 0;
   int log2_replicas_ = 0;
   bool has_hot_keys_ = false;
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool can_store([[maybe_unused]] Word word) const {
+    if constexpr (converts) {
+      return target_.can_store(word);
+    } else {
+      return true;
+    }
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Stored to_stored(Word word) const {
+    if constexpr (converts) {
+      return target_.to_stored(word);
+    } else {
+      return word;
+    }
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int slots() const { return 1 << layout_.log2_slots; }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* words() const {
-    return team_.template scratch<Word>(layout_.header_bytes);
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Stored* words() const {
+    return team_.template scratch<Stored>(cache_header_bytes);
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key* tags() const { return reinterpret_cast<Key*>(words() + slots()); }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* hot_words() const {
-    return words() + layout_.bytes / int{sizeof(Word)} / layout_.banks * layout_.banks - layout_.hot_words;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Stored* hot_words() const {
+    return words() + layout_.bytes / int{sizeof(Stored)} / layout_.banks * layout_.banks - layout_.hot_words;
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key* hot_offsets() const {
     return reinterpret_cast<Key*>(hot_words() + layout_.hot_keys * layout_.banks);
@@ -207,8 +228,8 @@ class BinCache {
   }
 
   template <bool Hot = false>
-  KOKKOS_FORCEINLINE_FUNCTION void add_to_window(Key offset, Word word) const {
-    Word* place = words() + swizzled((offset << log2_replicas_) + replica_);
+  KOKKOS_FORCEINLINE_FUNCTION void add_to_window(Key offset, Stored word) const {
+    Stored* place = words() + swizzled((offset << log2_replicas_) + replica_);
     if constexpr (Hot) {
       if (hot_offsets()[class_of(offset)] == offset)
         place = hot_words() + class_of(offset) * layout_.banks + team_.rank() % layout_.banks;
@@ -217,18 +238,16 @@ class BinCache {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_elsewhere(Key key, Word word) const {
-    const int slot = table == TableState::closed ? -1 : find(key);
+    const int slot = table == TableState::closed || !can_store(word) ? -1 : find(key);
     if (slot >= 0) {
-      update_atomically<Op>(words() + slot, word, team_);
+      update_atomically<Op>(words() + slot, to_stored(word), team_);
     } else {
-      update_atomically<Op>(layout_.global + key, word);
+      update_atomically<Op>(target_.out.data + key, word);
     }
   }
 
-  /// Claims the slot for `key` if it is free and the table is inserting. Returns the key that it held before.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Key claim(int slot, Key key) const {
-    const Key tag = team_.load(tags() + slot);
-    return tag == no_key && table == TableState::inserting ? team_.compare_exchange(tags() + slot, no_key, key) : tag;
+    return claim_slot(team_, tags() + slot, key, table == TableState::inserting);
   }
 
   /// The key's slot, or -1. Neighbouring keys get neighbouring slots, so that the flush coalesces.
@@ -237,7 +256,7 @@ class BinCache {
     Key tag = claim(slot, key);
     if (tag != key && tag != no_key) tag = claim(slot ^= slots() / 2, key);
     if (tag != key) return tag == no_key && table == TableState::inserting ? slot : -1;
-    if constexpr (rounds<Op, Word> && Team::warp_size > 1) {
+    if constexpr (rounds<Op, Stored> && Team::warp_size > 1) {
       // A floating-point atomic in scratch is a compare-and-swap loop, so a key that repeats gets a slot for each lane.
       constexpr int lane_stride = 389;  // odd and large, so that these slots fall in different banks, far apart
       const int own = (slot + (team_.lane() + 1) * lane_stride) & (slots() - 1);
@@ -247,8 +266,39 @@ class BinCache {
     return slot;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void flush(Key key, Word word) const {
-    if (!is_identity<Op>(word)) update_atomically<Op>(layout_.global + key, word);
+  KOKKOS_FORCEINLINE_FUNCTION void flush_window() const {
+    // A thread sums the replicas of one key in one row of banks, and starts in another bank than its neighbours.
+    const int log2_summed = Kokkos::min(log2_replicas_, floor_log2(layout_.banks)), summed = 1 << log2_summed;
+    const Key sums = keys_ << (log2_replicas_ - log2_summed);
+    TALLY_NO_UNROLL
+    for (int plane = 0; plane < layout_.planes; ++plane) {
+      TALLY_NO_UNROLL
+      for (Key i = team_.rank(); i < sums; i += team_.size()) {
+        auto total = Op::template identity<Wide<Op, Stored>>();
+        for (int c = 0; c < summed; ++c) {
+          update<Op, Wide<Op, Stored>>(
+              total, words()[swizzled(((plane * sums + i) << log2_summed) + ((c + i) & (summed - 1)))]);
+        }
+        flush((layout_.first_plane + plane) * layout_.plane_size + first_ + (i >> (log2_replicas_ - log2_summed)),
+              static_cast<Stored>(total));
+      }
+    }
+    TALLY_NO_UNROLL
+    for (int i = team_.rank(); has_hot_keys_ && i < layout_.hot_keys; i += team_.size()) {
+      auto total = Op::template identity<Wide<Op, Stored>>();
+      for (int c = 0; c < layout_.banks; ++c)
+        update<Op, Wide<Op, Stored>>(total, hot_words()[i * layout_.banks + ((c + i) & (layout_.banks - 1))]);
+      flush(first_ + hot_offsets()[i], static_cast<Stored>(total));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void flush(Key key, Stored word) const {
+    if (is_identity<Op>(word)) return;
+    if constexpr (converts) {
+      update_atomically<Op>(target_.out.data + key, target_.from_stored(word));
+    } else {
+      update_atomically<Op>(target_.out.data + key, word);
+    }
   }
 };
 

@@ -11,6 +11,12 @@
 
 namespace tally::detail {
 
+template <class Index, class T>
+KOKKOS_FORCEINLINE_FUNCTION bool takes_wide_loads(const ArraySource<Index, T>& source) {
+  return source.is_flat() && backend::is_wide_aligned(source.indices.data) &&
+         backend::is_wide_aligned(source.values.data);
+}
+
 /// Whole tiles of contiguous scalars. The loads of the next tile are in flight while this one is added.
 template <bool Blocked, TeamHandle Team, UpdateTarget Target, class Index, class T>
 KOKKOS_FORCEINLINE_FUNCTION void read_tiles(const CacheWriter<Team, Target>& writer, const Index* bins, const T* values,
@@ -94,9 +100,7 @@ KOKKOS_FORCEINLINE_FUNCTION void read_strided(const CacheWriter<Team, Target>& w
 template <TeamHandle Team, UpdateTarget Target, class Index, class T>
 KOKKOS_FORCEINLINE_FUNCTION void read_updates(const CacheWriter<Team, Target>& writer,
                                               const ArraySource<Index, T>& source, Interval items, bool has_runs) {
-  const bool flat = source.is_flat();
-  if (flat &&
-      (!has_runs || (backend::is_wide_aligned(source.indices.data) && backend::is_wide_aligned(source.values.data)))) {
+  if (has_runs ? takes_wide_loads(source) : source.is_flat()) {
     const Index* bins = source.indices.data + items.begin;
     const T* values = source.values.data + items.begin;
     const int tiled = static_cast<int>(items.size() - items.size() % (Team::warp_size * updates_per_thread));

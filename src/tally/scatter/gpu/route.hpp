@@ -9,7 +9,7 @@
 namespace tally::detail {
 
 struct Router {
-  static constexpr int pairs = 8;  ///< that each thread compares, to find how often bins repeat
+  static constexpr int pairs = 32;  ///< that each thread compares, to find how often bins repeat
 
   bool probes = false;        ///< if not, the route is `cached`
   float least_repeats = 0;    ///< the chance that two updates share a bin, from which atomics wait for each other
@@ -35,20 +35,24 @@ struct Router {
                later_bin = static_cast<Position>(indices(own + later));
     const auto apart = [bin](Position other) { return Kokkos::max(bin, other) - Kokkos::min(bin, other); };
 
+    const bool in_window = Kokkos::max(apart(soon_bin), apart(later_bin)) < Kokkos::min(window, later / 2);
+
     // Five counts in one word, so that they are summed together.
     enum Count { runs, near, windowed, scattered, repeats };
     constexpr int bits = 12;
     const auto one = [](Count count, bool holds) { return std::uint64_t{holds} << count * bits; };
-    std::uint64_t counts =
-        one(runs, next == bin) + one(near, apart(next) <= sector / 2) +
-        one(windowed, Kokkos::max(apart(soon_bin), apart(later_bin)) < Kokkos::min(window, later / 2)) +
-        one(scattered, apart(soon_bin) >= least_spread / 64 && apart(later_bin) >= least_spread / 8);
-    TALLY_UNROLL
-    for (int k = 0; k < pairs; ++k) counts += one(repeats, team.shuffle(soon_bin, team.lane() + k) == bin);
-    counts = team_sum(team, counts);
+    std::uint64_t counts = one(runs, next == bin) + one(near, apart(next) <= sector / 2) + one(windowed, in_window) +
+                           one(scattered, apart(soon_bin) >= least_spread / 64 && apart(later_bin) >= least_spread / 8);
+    if (!team.all(in_window)) {  // or else a window will do, whatever repeats
+      std::uint32_t equal = 0;
+      TALLY_UNROLL
+      for (int k = 0; k < pairs; ++k) equal += team.shuffle(soon_bin, team.lane() + k) == bin ? 1 : 0;
+      counts += std::uint64_t{equal} << repeats * bits;
+    }
+    counts = team_sum(team, counts, team.template scratch<std::uint64_t>());
+    const float each = 1 / static_cast<float>(team.size());
     const auto share_of = [&](Count count) {
-      return static_cast<float>(counts >> count * bits & (count == repeats ? ~0U : (1U << bits) - 1)) /
-             static_cast<float>(team.size());
+      return static_cast<float>(counts >> count * bits & (count == repeats ? ~0U : (1U << bits) - 1)) * each;
     };
 
     const bool hot = share_of(repeats) >= least_repeats * pairs;
@@ -86,7 +90,7 @@ KOKKOS_FORCEINLINE_FUNCTION void add_atomically(const ArraySource<Index, T>& sou
 /// neighbouring updates share once each. These take the next tile from a counter.
 template <class Index, ReductionOp Op, class T>
 struct AtomicsInOrder {
-  static constexpr int threads = 512, teams_per_processor = 4, batch = 2;
+  static constexpr int threads = 512, teams_per_processor = 2, batch = 2;
   ArraySource<Index, T> source;
   PlainTarget<Op, T> target;
   PartitionCounters* counters;
@@ -95,12 +99,13 @@ struct AtomicsInOrder {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     if (counters->route != Route::in_order) return;
     auto* const tickets = team.template scratch<Position>();  // two, so that one barrier will do
-    for (int turn = 0;; turn ^= 1) {
-      if (team.rank() == 0) tickets[turn] = Kokkos::atomic_fetch_add(&counters->tiles, 1U);
+    Position tile = team.league_rank();
+    for (int turn = 0; Size{tile} * team.size() * batch < source.size(); turn ^= 1) {
+      const Position taken = team.rank() == 0 ? Kokkos::atomic_fetch_add(&counters->tiles, 1U) : 0;
+      add_atomically<batch>(source, target, Size{tile} * team.size() * batch + team.rank(), team.size());
+      if (team.rank() == 0) tickets[turn] = taken;
       team.barrier();
-      const Size first = Size{tickets[turn]} * team.size() * batch;
-      if (first >= source.size()) return;
-      add_atomically<batch>(source, target, first + team.rank(), team.size());
+      tile = team.league_size() + tickets[turn];
     }
   }
 };

@@ -30,13 +30,13 @@ KOKKOS_FORCEINLINE_FUNCTION Size sampled_item(Interval items, int stratum, int s
   return items.begin + ((Size{stratum} << 16 | (stratum * golden_ratio >> 16)) * items.size() >> 16) / strata;
 }
 
-/// Every thread gets the result. It overwrites the cache's scratch, so no window or table may be open.
+/// Thread 0 gets the result. It overwrites the cache's scratch, so no window or table may be open.
 template <TeamHandle Team, UpdateSource Source, UpdateTarget Target>
 KOKKOS_FORCEINLINE_FUNCTION KeySample sample_keys(const Team& team, const Source& source, const Target& target,
                                                   Interval items) {
-  constexpr int header_bytes = CacheLayout<typename Target::Word>::header_bytes;
   KeySample sample;
   Key last = no_key;
+  TALLY_NO_UNROLL
   for (int s = team.rank(); s < KeySample::items; s += team.size()) {
     const Size i = sampled_item(items, s, KeySample::items);
     Key neighbour = last = no_key;
@@ -58,12 +58,7 @@ KOKKOS_FORCEINLINE_FUNCTION KeySample sample_keys(const Team& team, const Source
     a = {Kokkos::min(a.lowest, b.lowest), Kokkos::max(a.highest, b.highest), a.updates + b.updates,
          static_cast<std::uint16_t>(a.repeats + b.repeats), static_cast<std::uint16_t>(a.collisions + b.collisions)};
   };
-  static_assert(sizeof(KeySample) <= header_bytes);
-  team_reduce(team, sample, merge, header_bytes);
-  if (team.rank() == 0) *team.template scratch<KeySample>() = sample;
-  team.barrier();
-  sample = *team.template scratch<KeySample>();
-  team.barrier();
+  team_reduce(team, sample, merge, cache_header_bytes);
   return sample;
 }
 

@@ -3,8 +3,7 @@
 // segmented scan joins the threads' last runs, and the warp's last run is carried on to its next rows.
 #pragma once
 
-#include <Kokkos_BitManipulation.hpp>
-
+#include "tally/primitives/warp.hpp"
 #include "tally/segment/gpu/row_access.hpp"
 
 namespace tally::detail {
@@ -64,9 +63,8 @@ KOKKOS_FORCEINLINE_FUNCTION void add_by_warps(const Team& team, const Tiling& ti
     if (~heads != 0) {
       const Total carried = team.shuffle(open, before);
       if (group == 0 && (heads & 1) == 0) total.merge(carried);
-      const Mask earlier = (heads | 1) << (Team::warp_size - 1 - team.lane());
       const int reach =
-          (heads >> team.lane() & 1) != 0 ? 0 : Kokkos::min(Kokkos::countl_zero(earlier) + lanes - 1, team.lane());
+          (heads >> team.lane() & 1) != 0 ? 0 : Kokkos::min(lanes_since_head(team, heads | 1) + lanes - 1, team.lane());
       for (int step = lanes; step < groups * lanes; step *= 2) {
         const Total other = team.shuffle(total, team.lane() - step);
         if (step <= reach) total.merge(other);

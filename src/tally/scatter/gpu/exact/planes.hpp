@@ -73,7 +73,7 @@ struct ChoosePlanes {
     for (int i = team.rank(); i < classes + 2; i += team.size()) counts[i] = 0;
     team.barrier();
     auto note = [&](Size, int, T term) {
-      if (term != 0) team.add(counts + (to_bits(term) << 1 >> (8 * sizeof(T) - 8)), 1);
+      if (term != 0) team.add(counts + (high_bits(term) >> 24), 1);
     };
     for (int s = team.rank(); s < KeySample::items; s += team.size())
       source.visit(sampled_item({0, source.size()}, s, KeySample::items), note);

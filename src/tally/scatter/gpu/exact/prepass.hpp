@@ -50,7 +50,7 @@ struct PrepassKernel {
   PartitionCounters* counters;
 
   static std::size_t scratch_bytes(int team_size) {
-    return (HotBins::work_words(team_size) + 1 + 2 * hot_slots(team_size)) * sizeof(Position);
+    return (HotBins::work_words(team_size) + 2 * hot_slots(team_size)) * sizeof(Position);
   }
 
   template <TeamHandle Team>
@@ -59,7 +59,7 @@ struct PrepassKernel {
     if (team.league_rank() == others) return find_hot_bins(team);
     if (prepass.teams > 0) {
       const bool ordered = is_ordered(team, share(indices.count, team.league_rank(), others, Team::warp_size));
-      const int objections = team_count(team, !ordered, team.template scratch<Position>());
+      const Position objections = team_sum(team, ordered ? 0 : 1, team.template scratch<Position>());
       if (team.rank() == 0) prepass.disordered[team.league_rank()] = objections;
     }
     const Size threads = Size{others} * team.size(), me = Size{team.league_rank()} * team.size() + team.rank();

@@ -44,12 +44,11 @@ struct BucketMap {
   KOKKOS_FORCEINLINE_FUNCTION static Position first_bucket(Position round) { return round * golden_ratio >> 16; }
 };
 
-/// Takes a slot of a hash table in scratch for `key`, if it is free. Returns whether it holds that key now.
+/// Returns whether the slot holds `key` now.
 template <TeamHandle Team>
-KOKKOS_FORCEINLINE_FUNCTION bool claim(const Team& team, Position* slot, Position key) {
-  Position held = team.load(slot);
-  if (held == no_position) held = team.compare_exchange(slot, no_position, key);
-  return held == key || held == no_position;
+KOKKOS_FORCEINLINE_FUNCTION bool claim(const Team& team, Key* slot, Key key) {
+  const Key held = claim_slot(team, slot, key);
+  return held == key || held == no_key;
 }
 
 /// Which of `auto`'s launches takes the updates (../route.hpp).
@@ -65,7 +64,7 @@ struct PartitionCounters {
 template <class T>
 struct SplitUpdates {
   /// Updates that a thread splits at a time, or reads at a time: as many as fit its registers.
-  static constexpr int split_items = sizeof(T) == 4 ? 16 : 12, read_items = sizeof(T) == 4 ? 8 : 4;
+  static constexpr int split_items = sizeof(T) == 4 ? 16 : 12, read_items = sizeof(T) == 4 ? 10 : 4;
   /// With more, the pieces of a bucket would average under two updates.
   static constexpr int buckets_per_thread = 8;
 

@@ -17,7 +17,7 @@ struct HotBins {
     return 1 << floor_log2(Kokkos::min<Size>(share / team_size / updates_per_sample, sampled));
   }
 
-  KOKKOS_FUNCTION static int work_words(int team_size) { return 4 * sampled * team_size + 1; }
+  KOKKOS_FUNCTION static int work_words(int team_size) { return (4 * sampled + 1) * team_size; }
 
   Position* bins;  ///< no_position in a free slot
   int slots;       ///< a power of two, and at least 2
@@ -58,7 +58,7 @@ struct HotBins {
       while (!claim(team, seen + place, bin)) place = (place + 1) & (places - 1);
       hot |= team.fetch_add(counts + place, 1) + 1 == least_hot;
     }
-    if (team_count(team, hot, counts + places) == 0) return false;
+    if (team_sum(team, hot ? 1 : 0, counts + places) == 0) return false;
 
     for (Position least = most_kept; least >= least_kept; least /= ratio) {  // the hottest choose first
       for (int i = team.rank(); i < places; i += team.size()) {

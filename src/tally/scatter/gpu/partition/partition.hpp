@@ -1,14 +1,11 @@
 // The GPU's `partition`, for more bins than scratch holds and indices with no locality. It replaces a global atomic for
 // each update by two streaming passes. Extra memory: a bin and a term for each update, or less in more batches.
-//
-// The first launch splits the updates into buckets of bins (split.hpp). In the second, a team takes one bucket after
-// another, combines its updates in scratch, and flushes that with coalesced atomics. A bucket with more bins than
-// scratch holds is read once for each window of them. Invariant: the true value of a bin is global memory combined with
-// its words in scratch, so an update that loses a race in scratch can go straight to global memory, and never spins.
+// The first pass splits the updates into buckets of bins (split.hpp), and the second combines each (combine.hpp).
 #pragma once
 
 #include "tally/core/fill.hpp"
 #include "tally/core/teams.hpp"
+#include "tally/scatter/gpu/partition/combine.hpp"
 #include "tally/scatter/gpu/partition/split.hpp"
 
 namespace tally::detail {
@@ -63,79 +60,10 @@ struct PlainCombiner {
   KOKKOS_FORCEINLINE_FUNCTION static T* totals(const HotScratch& hot) { return reinterpret_cast<T*>(hot.totals); }
 };
 
-template <ReductionOp Op, class T>
-struct CombineKernel {
-  static constexpr int header_bytes = 16;
-  SplitUpdates<T> partition;
-  Array<T> out;
-  Position window;  ///< the slots that scratch holds at once
-  int log2_replicas;
-
-  template <TeamHandle Team>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    const Position tiles = partition.counters->tiles, replicas = Position{1} << log2_replicas;
-    if (partition.counters->route != Route::partition) return;
-    T* const words = team.template scratch<T>(header_bytes);
-    T* const replica = words + (team.rank() & (replicas - 1));
-    for (Position i = team.rank(); i < window * replicas; i += team.size()) words[i] = Op::template identity<T>();
-    team.barrier();
-    partition.for_buckets(team, team.template scratch<Position>(), [&](int bucket) {
-      for (Position first = 0; first < partition.map.slots; first += window) {
-        if (first > 0) team.barrier();
-        partition.tiles.template read<SplitUpdates<T>::read_items>(
-            team, tiles, bucket, [&](const Update<T>& update, bool valid) {
-              const Position slot = partition.map.slot(update.bin) - first;
-              add_losers(team,
-                         valid && slot < window && !try_update(team, replica + (slot << log2_replicas), update.term()),
-                         update);
-            });
-        team.barrier();
-        for (Position slot = team.rank(); slot < window; slot += team.size()) {
-          T total = Op::template identity<T>();
-          for (Position r = 0; r < replicas; ++r) {  // each thread starts in another bank
-            T& word = words[(slot << log2_replicas) + ((r + slot) & (replicas - 1))];
-            update<Op>(total, word);
-            word = Op::template identity<T>();
-          }
-          if (!is_identity<Op>(total)) update_atomically<Op>(&out(partition.map.bin(bucket, first + slot)), total);
-        }
-      }
-    });
-  }
-
- private:
-  /// The whole warp calls this. Where many lanes lost, they are likely to share a bin, and are combined first.
-  template <TeamHandle Team>
-  KOKKOS_FORCEINLINE_FUNCTION void add_losers(const Team& team, bool lost, const Update<T>& update) const {
-    constexpr int many = 4;
-    T term = update.term();
-    if (const auto losers = team.ballot(lost); Kokkos::Experimental::popcount_builtin(losers) >= many) {
-      const int leader = Kokkos::Experimental::countr_zero_builtin(losers);
-      const bool joins = team.shuffle(update.bin, leader) == update.bin && lost;
-      T total = joins ? term : Op::template identity<T>();
-      warp_reduce(team, total, [](T& a, T b) { a = Op::combine(a, b); });
-      if (joins) term = total, lost = team.lane() == leader;
-    }
-    if (lost) update_atomically<Op>(&out(update.bin), term);
-  }
-
-  template <TeamHandle Team>
-  KOKKOS_FORCEINLINE_FUNCTION static bool try_update(const Team& team, T* place, T term) {
-    if constexpr (is_sum<Op> && std::is_integral_v<T>) {
-      team.add(place, term);
-      return true;
-    } else {
-      auto* const word = reinterpret_cast<Bits<T>*>(place);
-      const Bits<T> seen = team.load(word), wanted = to_bits(Op::combine(from_bits<T>(seen), term));
-      return wanted == seen || team.compare_exchange(word, seen, wanted) == seen;
-    }
-  }
-};
-
 /// The most of a multiprocessor's memory that a bucket takes. The rest is L1, for loads in flight.
 inline constexpr int most_bucket_bytes = 196608;
 /// Of its updates in each tile, a thread sends this many straight to an output that is well inside the L2 cache.
-inline constexpr int bypassed_items = 4;
+inline constexpr int bypassed_items = 3;
 inline constexpr int bypassed_output_bytes = 8388608;
 /// Beyond this, lanes hardly lose fewer races.
 inline constexpr int most_replicas = 16;
@@ -182,7 +110,8 @@ class GpuPartition {
     backend::launch("tally::scatter::partition::combine", exec,
                     {std::min(teams_, partition_.map.buckets()), team_size_,
                      CombineKernel<Op, T>::header_bytes + (window << log2_replicas) * sizeof(T), true},
-                    CombineKernel<Op, T>{partition_, out_, static_cast<Position>(window), log2_replicas});
+                    CombineKernel<Op, T>{partition_, out_, static_cast<Position>(window), log2_replicas,
+                                         log2_replicas > 0 ? values : Array<const T>{}});
   }
 
  private:
