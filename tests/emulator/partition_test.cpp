@@ -49,16 +49,18 @@ TEST_P(ManyBins, AutoTakesEachRoute) {
 
 TEST_P(ManyBins, FloatsOfAnySizeAddUp) { rows::check_fixed_point(scale, random); }
 
-/// Sums in floats would round the small terms away. Only the flush rounds those in fixed point.
+/// A float that has summed 16 of these terms has no room for their last bit. Their total has.
 TEST_P(ManyBins, ATeamAddsFloatsInFixedPoint) {
-  constexpr int bins = 3000, count = 96000;
+  constexpr int bins = 3000, terms = 1 << 14;
+  constexpr float term = 1 + 0x1p-20F;
   rows::Scalars<float> problem{.out = std::vector<float>(bins), .wanted = std::vector<float>(bins)};
-  for (int i = 0; i < count; ++i) {
-    const int bin = i % 3 == 0 || i % 7 == 1 ? 5 : static_cast<int>(random() % bins);
-    problem.indices.push_back(bin);
-    problem.values.push_back(i % 3 != 0 ? 1 : i < count / 2 ? 0x1p16F : -0x1p16F);
-    if (problem.values.back() == 1) problem.wanted[bin] += 1;
+  for (int i = 0; i < terms; ++i) {
+    const int other = 1 + static_cast<int>(random() % (bins - 1));
+    problem.indices.insert(problem.indices.end(), {0, other});
+    problem.values.insert(problem.values.end(), {term, 1});
+    problem.wanted[other] += 1;
   }
+  problem.wanted[0] = terms * term;
   problem.check(
       [&](auto indices, auto values, auto out) { tally::scatter_add(exec, indices, values, out, tally::Cached{}); });
 }
