@@ -82,6 +82,7 @@ inline void check_fixed_point(Size count, std::mt19937_64& random) {
   with_misfits(Pattern::with_bad, count, 3000, 0x1p-85F, random).check(by(Cached{}));
   with_misfits(Pattern::zipf, count, 200000, 0x1p88F, random).check(by(Cached{}));
   with_misfits(Pattern::uniform, count, count / 16, 1, random).check(by(Partition{}));
+  with_misfits(Pattern::uniform, 1000, 100, 1, random).check(by(Partition{}));
   of_many_scales(Pattern::zipf, count, 3000, random).check(by(Cached{}));
   of_many_scales(Pattern::uniform, count, count / 16, random).check(by(Partition{}));
 }

@@ -59,7 +59,7 @@ KOKKOS_FORCEINLINE_FUNCTION void warp_reduce(const Warp& warp, V& value, const M
 template <TeamHandle Team>
 KOKKOS_FORCEINLINE_FUNCTION int lanes_since_head(const Team& team, typename Team::Mask heads) {
   return Kokkos::Experimental::countl_zero_builtin(
-      static_cast<typename Team::Mask>(heads << (Team::warp_size - 1 - team.lane())));
+      static_cast<typename Team::Mask>(heads << (8 * sizeof heads - 1 - team.lane())));
 }
 
 /// A Kogge-Stone segmented scan by a commutative merge(V&, V): each lane takes in the `reach` lanes before it, which

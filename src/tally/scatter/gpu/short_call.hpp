@@ -37,8 +37,8 @@ struct ShortCall {
     const Key held = pending ? team.compare_exchange(tags + slot, no_key, key) : key;
     if (pending && held == key) update_atomically<Op>(sums + slot, term, team);
     team.barrier();
-    if (held != key)
-      update_atomically<Op>(target.out.data + key, held == no_key ? Op::combine(term, sums[slot]) : term);
+    if (held == no_key) update<Op>(term, sums[slot]);
+    if (held != key && !is_identity<Op>(term)) update_atomically<Op>(target.out.data + key, term);
   }
 };
 

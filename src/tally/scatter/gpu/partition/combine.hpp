@@ -14,7 +14,7 @@ namespace tally::detail {
 
 template <ReductionOp Op, class T>
 struct CombineKernel {
-  static constexpr int header_bytes = 16;
+  static constexpr int header_bytes = 128;  // so that even a tiny window leaves a word for each warp
   SplitUpdates<T> partition;
   Array<T> out;
   Position window;  ///< the slots that scratch holds at once
