@@ -126,8 +126,8 @@ class Window {
 
   /// For whole blocks of packed rows.
   template <class Width>
-  [[gnu::noinline]] bool add_short_rows(const std::uint32_t* slots, const T* terms, Interval items, Width width,
-                                        bool scattered, Word* words) const {
+  [[gnu::noinline, gnu::flatten]] bool add_short_rows(const std::uint32_t* slots, const T* terms, Interval items,
+                                                      Width width, bool scattered, Word* words) const {
     Splitter splitter(*this);
     for (Size first = items.begin; first < items.end; first += block) {
       Pair digits[block * block];
