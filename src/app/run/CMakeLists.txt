@@ -8,7 +8,7 @@ else()
 endif()
 target_link_libraries(tally_run PUBLIC tally_front tally_runtime PRIVATE tally_full) # so that the other stages stay clear of nvcc
 if(Kokkos_ENABLE_CUDA)
-  target_compile_definitions(tally_run PRIVATE FMT_USE_CONSTEXPR=1) # fmt 9 turns it off for nvcc, but relies on it
+  target_compile_definitions(tally_run PUBLIC FMT_USE_CONSTEXPR=1) # fmt 9 turns it off for nvcc, but relies on it
 endif()
 target_compile_definitions(tally_run PRIVATE TALLY_COMPILER="${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}")
 
