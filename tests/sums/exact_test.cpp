@@ -44,9 +44,10 @@ using FloatingTypes = testing::Types<float, double>;
 TYPED_TEST_SUITE(ExactProperty, FloatingTypes);
 
 TYPED_TEST(ExactProperty, ScatterAgreesWithMpfr) {
+  constexpr int many_bins = detail::on_host<Exec> ? 9000 : 6000;  // a GPU's compat_exact has room for so many hard sums
   std::mt19937_64 random(13);
   for (int kind = 0; kind <= kinds; ++kind) {
-    for (const auto& [bins, each] : {std::pair{3, 16000}, {150, 500}, {700, 60}, {9000, 4}}) {
+    for (const auto& [bins, each] : {std::pair{3, 16000}, {150, 500}, {700, 60}, {many_bins, 4}}) {
       SCOPED_TRACE(testing::Message() << "kind " << kind << ", " << bins << " bins");
       Case<TypeParam> problem;
       const auto wanted = deal(problem, kind, bins, each, random() % 4 != 0, random);

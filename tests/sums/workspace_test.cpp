@@ -12,7 +12,7 @@ using Bytes = Vector<std::byte>;
 /// Problems that make each family take memory. Scatters have few bins, many bins, and a hot bin among many.
 std::vector<Case<double>> hungry_problems() {
   std::mt19937_64 random(40);
-  constexpr Size count = 120000;
+  constexpr Size count = detail::on_host<Exec> ? 120000 : 300000;  // a GPU sums fewer exactly in scratch alone
   std::vector<Case<double>> all;
   const auto add = [&](Kind kind, Size outputs) -> Case<double>& {
     return all.emplace_back(Case<double>{
@@ -141,7 +141,7 @@ TEST(Workspace, AllMemoryComesFromTheCallersAllocatorAndGoesBack) {
 }
 
 TEST(Workspace, ABadAllocatorIsReportedBeforeAnyWrite) {
-  const Case<double> problem{.indices = {0}, .values = {1}, .out = {5}};
+  const Case<double> problem = hungry_problems().back();
   const Bound<double> bound(problem);
   const Bytes memory("memory", 1 << 20);
   const auto call_from = [&](std::byte* given) {
@@ -151,7 +151,7 @@ TEST(Workspace, ABadAllocatorIsReportedBeforeAnyWrite) {
   EXPECT_THROW(call_from(nullptr), std::bad_alloc);
   EXPECT_THAT([&] { call_from(memory.data() + 4); }, ThrowsMessage<std::invalid_argument>(HasSubstr("not aligned")));
   EXPECT_THROW(Workspace(Exec{}, Allocator{}), std::invalid_argument);
-  EXPECT_THAT(bound.out(), ElementsAre(5));
+  EXPECT_EQ(bound.out(), problem.out);
 }
 
 TEST(Workspace, LastingMemoryStaysClearOfLaterCallsUntilItIsFreed) {

@@ -45,7 +45,9 @@ struct Launcher<Kokkos::Cuda> {
   static constexpr std::size_t max_kernel_bytes = 4096;  // every toolkit and driver takes this much
 
   static void check(const char* label, cudaError_t error) {
-    if (error != cudaSuccess) throw std::runtime_error(std::string(label) + ": " + cudaGetErrorString(error));
+    if (error == cudaSuccess) return;
+    cudaGetLastError();  // clears it, or the next library to ask would take it for its own
+    throw std::runtime_error(std::string(label) + ": " + cudaGetErrorString(error));
   }
 
   /// Kokkos's cuda_device_prop() describes the default device, whichever one the instance is on.
@@ -74,8 +76,10 @@ struct Launcher<Kokkos::Cuda> {
     constexpr std::size_t default_scratch = 48 << 10;  // a kernel must opt in to more shared memory than this
     const auto entry = run_teams<MaxThreads, MinTeams, Kernel>;
     check(label, cudaSetDevice(exec.cuda_device()));
-    static thread_local int opted_in_on = -1;  // the last device, since asking again costs as much as the launch
-    if (shape.scratch > default_scratch && std::exchange(opted_in_on, exec.cuda_device()) != exec.cuda_device()) {
+    // Asking again costs as much as the launch. Each translation unit has its own copy of the kernel, but shares this.
+    static thread_local std::pair<const void*, int> opted_in;
+    const std::pair copy_and_device{reinterpret_cast<const void*>(entry), exec.cuda_device()};
+    if (shape.scratch > default_scratch && std::exchange(opted_in, copy_and_device) != copy_and_device) {
       check(label, cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, int(limits(exec).scratch)));
     }
     static const bool waits_for_last = [&] {
