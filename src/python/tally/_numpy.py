@@ -59,7 +59,10 @@ class NumPyOnGpu(NumPy):
         return self.module.empty_like(like, dtype=dtype, shape=tuple(shape), **self._packed(like))
 
     def copy(self, array: Array, dtype: DType) -> Array:
-        return array.astype(dtype, copy=True, **self._packed(array))
+        copied = array.astype(dtype, copy=True, **self._packed(array))
+        if array.dtype.kind == "u" and copied.dtype != dtype:
+            _refuse_changes("an array", array[copied < 0], self.module, copied.dtype)
+        return copied
 
     def is_writable(self, array: Array) -> bool:
         return hasattr(array, "flags")
@@ -102,12 +105,16 @@ def unchanged(array: Array, name: str = "") -> Array:
     return array
 
 
-def _give(module: Any, result: Array) -> Array:
+def _refuse_changes(name: str, changed: Array, module: Any, dtype: DType) -> None:
     """JAX narrows 64-bit integers without a word, unless it is set to have them."""
+    if changed.size > 0:
+        raise ValueError(f"{name} holds {changed[0]}, which {module.__name__} would change to fit {dtype}")
+
+
+def _give(module: Any, result: Array) -> Array:
     given = module.from_dlpack(result)
-    narrowed = result.dtype.kind == "i" and given.dtype != result.dtype
-    if narrowed and (changed := result[np.from_dlpack(given) != result]).size > 0:
-        raise ValueError(f"the result holds {changed[0]}, which {module.__name__} would change to fit {given.dtype}")
+    if result.dtype.kind == "i" and given.dtype != result.dtype:
+        _refuse_changes("the result", result[np.from_dlpack(given) != result], module, given.dtype)
     return given
 
 
