@@ -92,7 +92,7 @@ std::string_view route_on_gpu(Context<Exec> context, const ArraySource<Index, T>
 template <class Exec, class T>
 bool is_short(const Context<Exec>& context, Size updates, const Array<T>& out) {
   constexpr Size always_short = 1280;  // however few the bins, the teams' atomics on them take less time
-  constexpr Size crowded = 24;         // updates for each bin, with which privatizing them is likely to pay
+  constexpr Size crowded = 40;         // updates for each bin, with which privatizing them is likely to pay
   const Size per_team = updates / backend::limits(context.exec).processors;
   const Size most = out.bytes() <= std::size_t(l2_output_bytes) ? least_probed_updates : least_partitioned_updates;
   return out.span() <= max_cached_words &&

@@ -18,7 +18,7 @@ struct Router {
   Position least_spread = 0;  ///< bins that lie closer together stay in the L2 cache
   bool partitions = false, partitions_hot = false;  ///< whether a partition follows, and takes skewed indices too
   bool orders = false;                              ///< whether AtomicsInOrder follows
-  bool dense = false;  ///< whether the bins are so few that neighbouring updates may share sectors throughout
+  bool dense = false;  ///< whether updates within a sector of each other count as near, or only adjacent ones
   PartitionCounters* counters = nullptr;  ///< for the verdict, if either does
 
   /// The whole team calls this, and it overwrites scratch. There are at least a few thousand indices.
@@ -41,7 +41,8 @@ struct Router {
     enum Count { runs, near, windowed, scattered, repeats };
     constexpr int bits = 12;
     const auto one = [](Count count, bool holds) { return std::uint64_t{holds} << count * bits; };
-    std::uint64_t counts = one(runs, next == bin) + one(near, apart(next) <= sector / 2) + one(windowed, in_window) +
+    std::uint64_t counts = one(runs, next == bin) + one(near, apart(next) <= (dense ? sector / 2 : 1)) +
+                           one(windowed, in_window) +
                            one(scattered, apart(soon_bin) >= least_spread / 64 && apart(later_bin) >= least_spread / 8);
     if (!team.all(in_window)) {  // or else a window will do, whatever repeats
       std::uint32_t equal = 0;
@@ -61,7 +62,7 @@ struct Router {
     if (partitions && share_of(near) < 0.25F && share_of(scattered) > 0.4F && (!hot || partitions_hot))
       return Route::partition;
     if (hot) return Route::cached;
-    return orders && !(dense && share_of(near) > 0.75F) ? Route::in_order : Route::atomic;
+    return orders && share_of(near) <= 0.75F ? Route::in_order : Route::atomic;
   }
 };
 
