@@ -66,6 +66,7 @@ KOKKOS_FORCEINLINE_FUNCTION void publish(std::uint32_t* place, std::uint32_t wor
 [[gnu::always_inline]] inline void prefetch([[maybe_unused]] std::uintptr_t address) {
 #if defined(__GNUC__) && !defined(TALLY_PORTABLE)
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  asm volatile("");  // or g++ takes a function that only prefetches for one with no effect, and drops its calls
 #endif
 }
 [[gnu::always_inline]] inline void prefetch(const void* address) {
