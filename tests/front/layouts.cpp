@@ -47,6 +47,15 @@ TEST(Layouts, EachProgramsDefaultReadsLikeACleanFile) {
            {"pandas, a name like a comment", "% done,city\n1.5,Oslo\n-20.0,Rome\n", 0, "% done"},
            {"pandas, tabs", "\t#\tw\n0\t7\t1.5\n1\t8\t-20.0\n", 2, "w"},
            {"pandas, printed", "   n     w\n0  7   1.5\n1  8 -20.0\n", 2, "w"},
+           {"pandas, printed out of order", "   n     w\n3  7   1.5\n1  8 -20.0\n", 2, "w"},
+           {"pandas, printed names with blanks",
+            "   n     w  unit price\n0  7   1.5           3\n1  8 -20.0           4\n", 2, "w"},
+           {"pandas, printed such a name", " n  unit price\n 7         1.5\n 8       -20.0\n", 1, "unit price"},
+           {"pandas, printed labels with blanks", "   name     w\nAnn Lee   1.5\nBob Lee -20.0\n", 2, "w"},
+           {"pandas, printed times",
+            "    w                   t\n  1.5 2020-01-01 10:00:01\n-20.0 2020-01-01 10:00:02\n", 0, "w"},
+           {"pandas, a pivot with no index", "city,w,w\n,2019,2020\nOslo,3,1.5\nRome,4,-20.0\n", 2, "2020"},
+           {"NumPy, a unit below the header", "# n w\n# w [kg]\n7 1.5\n8 -20\n", 1, "w"},
            {"NumPy", "# n w\n7.000000000000000000e+00 1.500000000000000000e+00\n8.0e+00 -2.0e+01\n# end\n", 1, "w"},
            {"NumPy, a header with commas", "# w, n\n1.5 7\n-20 8\n", 0, "w"},
            {"NumPy, commas", "# n w\n7,1.5\n8,-20\n", 1, "w"},
@@ -54,9 +63,13 @@ TEST(Layouts, EachProgramsDefaultReadsLikeACleanFile) {
            {"R, write.csv2", "\"\";\"city\";\"w\"\n\"1\";\"Oslo\";1,5\n\"2\";\"Rome\";-20\n", 2, "w"},
            {"R, write.table", "\"city\" \"w\"\n\"1\" \"New York\" 1.5\n\"2\" \"\\\"a\\\" b\" -20\n", 2, "w"},
            {"R, numbers for names", "\"5\" \"9\"\n\"a\" 7 1.5\n\"b\" 8 -20\n", 2, "9"},
+           {"R, times", "\"t\" \"w\"\n\"1\" 2020-01-01 10:00:01 1.5\n\"2\" 2020-01-01 10:00:02 -20\n", 3, "w"},
+           {"R, times and no row names",
+            "\"k\" \"w\" \"t\"\n\"a\" 1.5 2020-01-01 10:00:01\n\"b\" -20 2020-01-01 10:00:02\n", 1, "w"},
            {"R, tabs", "n\tw\nOslo\t7\t1.5\nRome\t8\t-20\n", 2, "w"},
            {"Excel", "\ufeffSales,,\r\n,,\r\ncity,w,\r\nOslo,1.5,\r\nRome,-20,\r\n,,\r\n", 1, "w"},
            {"Excel, German", "city;w\r\nOslo, Norge;1,5\r\nRome, Italia;-20\r\n", 1, "w"},
+           {"Excel, a merged heading", "city,w,\r\n,2019,2020\r\nOslo,1.5,3\r\nRome,-20,4\r\n", 1, "w"},
            {"Excel, numbered", "#,w\r\n1,1.5\r\n2,-20\r\n", 1, "w"},
            {"Fortran, list", " n w\n           7   1.5000000000000000     \n           8  -20.000000000000000     \n",
             1, "w"},
@@ -70,6 +83,51 @@ TEST(Layouts, EachProgramsDefaultReadsLikeACleanFile) {
 TEST(Layouts, RowNamesAreNoColumnToChooseFrom) {
   for (const char* text : {",0\n0,1.5\n1,-20\n", "\"\",\"x\"\n\"1\",1.5\n\"2\",-20\n", "\"x\"\n\"1\" 1.5\n\"2\" -20\n"})
     EXPECT_EQ(table_text(text, {}), "1.5 -20") << text;
+}
+
+TEST(Layouts, APrintedIndexHasItsNameOnALineOfItsOwn) {
+  const std::string text = "      n     w\ncity         \nOslo  7   1.5\nRome  8 -20.0\n";
+  EXPECT_EQ(table_text(text, {{"w"}}, "t.txt"), "1.5 -20");
+  EXPECT_THAT(keys_of(read_delimited_keys({"t.txt", text}, {{"city"}}, ample_memory)), ElementsAre("Oslo", "Rome"));
+}
+
+TEST(Layouts, AStarTakesEveryColumnButTheRowNames) {
+  for (const char* text : {"1 2\n3 4\n", ",a,b\n0,1,2\n1,3,4\n", "\"a\" \"b\"\n\"1\" 1 2\n\"2\" 3 4\n"}) {
+    EXPECT_EQ(table_text(text, {{"*"}}), "1 2 3 4") << text;
+    EXPECT_THAT(read_table(text, {{"*"}}).shape, ElementsAre(2, 2)) << text;
+  }
+  EXPECT_THAT(read_table("  1.5  2.5  3.5\n", {{"*"}}).shape, ElementsAre(3));
+}
+
+TEST(Layouts, ALabelIsNotCutAtItsBlank) {
+  for (const char* text :
+       {"k x\nAnn Lee 1\nBob Lee 2\n", "          k  x\n   New York  1\nLos Angeles  2\n",
+        " x       k\n 1 Ann Lee\n 2 Bob Lee\n", "x k\n1 2020-01-01 10:00:01\n2 2020-01-01 10:00:02\n"}) {
+    EXPECT_THAT(refusal([&] { read_keys(text, {{"k"}}); }), AllOf(StartsWith("t.csv:2: "), HasSubstr("blank"))) << text;
+    EXPECT_EQ(table_text(text, {{"x"}}), "1 2") << text;
+  }
+  EXPECT_THAT(keys_of(read_delimited_keys({"t.txt", "New York\nLos Angeles\n"}, {.header = false}, ample_memory)),
+              ElementsAre("New York", "Los Angeles"));
+}
+
+TEST(Layouts, MoreNamesAreNotTakenForData) {
+  EXPECT_EQ(table_text("1,2,3\nTrue,False,False\nFalse,True,False\n", at_column(1)), "0 1");
+  const std::string years = "x,x\n2019,2020\n2.25,0.5\n1.5,3.5\n";
+  EXPECT_THAT(table_text(years, at_column(1)), AllOf(StartsWith("t.csv:2: "), HasSubstr("'skip: 1'")));
+  EXPECT_EQ(table_text(years, {.columns = {Size{1}}, .skip = 1, .header = true}), "0.5 3.5");
+  EXPECT_THAT(refusal([] { read_keys("k,w\na,1\nk,w\nb,2\nc,3\nd,4\n", {{"k"}}); }),
+              AllOf(StartsWith("t.csv:3: "), HasSubstr("repeats the header")));
+}
+
+TEST(Layouts, AFormattedNumberIsToldFromAHeading) {
+  for (const auto& [cell, cause] : {std::pair{"1,500.00", "thousands"},
+                                    {"1 500", "thousands"},
+                                    {"$15", "currency"},
+                                    {"12 \u20ac", "currency"},
+                                    {"5%", "percent"}}) {
+    EXPECT_THAT(table_text(fmt::format("a;{}\nb;2\nc;3\n", cell), at_column(1)),
+                AllOf(StartsWith("t.csv:1: "), HasSubstr(cause), Not(HasSubstr("header"))));
+  }
 }
 
 TEST(Layouts, PlainDataIsNotTakenForAHeader) {
@@ -125,7 +183,8 @@ TEST(Layouts, ALabelMayStartLikeAComment) {
   }
   for (const char* cell : {"########", "#\u00a1DIV/0!"})
     EXPECT_THAT(table_text(fmt::format("w,k\n1,a\n{},b\n3,c\n4,d\n", cell), {{"w"}}), StartsWith("t.csv:3: "));
-  EXPECT_THAT(refusal([] { read_keys("k,j\na,x\n# of b,y\nc,z\n", {{"j"}}); }), HasSubstr("'comments: false'"));
+  for (const char* text : {"k,j\na,x\n# of b,y\nc,z\n", "j\n# one\na\n"})
+    EXPECT_THAT(refusal([&] { read_keys(text, {{"j"}}); }), HasSubstr("'comments: false'")) << text;
 }
 
 TEST(Layouts, LeadingFaultsAreNoTitle) {
@@ -181,6 +240,9 @@ TEST(Layouts, TheReadingSaysWhatWasLeftOut) {
             "skipped 2 lines at the top, 1 comment line, 2 empty lines");
   EXPECT_THAT(read_table("city,w\nOslo,1\nRome,2\nTotal,3\r\n,\r\n", {{"w"}}).reading,
               HasSubstr("; the last row, 'Total', counts as data"));
+  EXPECT_THAT(read_table("1 2\n3 4\n# total 6\n", at_column(1)).reading, Not(HasSubstr("last row")));
+  EXPECT_THAT(read_table("w\n1 5\n2 6\n", {{"w"}}, "t.txt").reading, HasSubstr("column 0 counts as row names"));
+  EXPECT_THAT(read_table("0,1\n7,8\n", at_column(1)).reading, HasSubstr("though pandas names columns so"));
   EXPECT_EQ(read_table(repeated("12345\r\n", 400'000), {}).reading,
             "400000 rows of column 0; no header; one column; skipped no line");
 }

@@ -1,6 +1,7 @@
 #include "app/data/cells.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "app/common/numbers.hpp"
 
@@ -11,8 +12,10 @@ bool parses(std::string_view text) {
   return !text.ends_with(',') && parse_number<double>(replace_all(std::string(text), ",", ".")).has_value();
 }
 
+constexpr std::array<std::string_view, 3> currencies{"$", "\u20ac", "\u00a3"};
+
 bool resembles_number(std::string_view cell) {
-  for (const std::string_view currency : {"$", "\u20ac", "\u00a3"}) {
+  for (const std::string_view currency : currencies) {
     if (cell.starts_with(currency)) cell.remove_prefix(currency.size());
   }
   const std::size_t first = cell.find_first_not_of("+-.(<>~' ");
@@ -34,6 +37,18 @@ bool is_spreadsheet_error(std::string_view cell) {
   const auto capital = [](char c) { return (c >= 'A' && c <= 'Z') || c == '/' || c == '0' || c == '_'; };
   if (cell.back() == '!' || cell.back() == '?') return std::all_of(cell.begin() + 1, cell.end() - 1, capital);
   return contains({"#N/A", "#NV", "#N/D", "#N/B"}, cell);
+}
+
+std::string_view display_format_of(std::string_view cell) {
+  if (!resembles_number(cell)) return {};
+  if (cell.ends_with('%')) return "a percent sign";
+  if (std::ranges::any_of(currencies, [&](auto sign) { return cell.starts_with(sign) || cell.ends_with(sign); }))
+    return "a currency sign";
+  const std::size_t mark = cell.find_first_of(".,' ");
+  const bool grouped = mark <= 4 && std::min(cell.find_first_not_of("0123456789", mark + 1), cell.size()) == mark + 4;
+  return grouped && cell.find_first_not_of("0123456789+-.,' ") == std::string_view::npos && !parses(cell)
+             ? "a thousands separator"
+             : "";
 }
 
 CellKind kind_of(std::string_view cell) {

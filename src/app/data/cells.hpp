@@ -20,6 +20,9 @@ inline bool is_number(std::string_view cell) { return kind_of(cell) == CellKind:
 /// True or false, in any letter case.
 std::optional<bool> parse_truth(std::string_view cell);
 
+/// What a spreadsheet's number format has added to the cell, such as "a percent sign"; or nothing.
+std::string_view display_format_of(std::string_view cell);
+
 /// Such as #N/A or #DIV/0!, also in other languages.
 bool is_spreadsheet_error(std::string_view cell);
 

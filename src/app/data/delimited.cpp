@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "app/data/cell_parser.hpp"
+#include "app/data/header.hpp"
 #include "app/data/labels.hpp"
 #include "app/data/layout.hpp"
 #include "app/data/pieces.hpp"
@@ -78,8 +79,10 @@ class TableReader {
   Stored keys() {
     LabelIndex index;
     RowReader row(content_, layout_.data, layout_.dialect);
+    const Names header = layout_.dialect.cells_of(layout_.header);
     while (row.next()) {
       check_width(row);
+      if (header.size() > 1 && row.cells() == header) reject(row.where(), "the line repeats the header; remove it");
       index.add(layout_.dialect.text_of(row.cells()[layout_.columns[0]], content_));
       require_memory(content_.name, index.bytes(), memory_);
     }
@@ -113,6 +116,15 @@ class TableReader {
            may_be_header ? "header: true" : fmt::format("skip: {}", where.line));
   }
 
+  [[noreturn]] void refuse_cell(const RowReader& row, std::size_t column, std::string_view tried, Type type) const {
+    const std::string_view cell = row.cells()[column];
+    const std::string fault =
+        fmt::format("the cell {} in column {} {}", quote(cell), column, why_not_a_number(tried, type));
+    if (const std::string_view format = display_format_of(cell); !format.empty())
+      reject(row.where(), "{}, as it has {}; save the column as plain numbers", fault, format);
+    refuse(row, fault);
+  }
+
   void check_width(const RowReader& row) const {
     if (row.cells().size() < fewest_ || filled_width(row.cells()) > most_)
       refuse(row,
@@ -138,9 +150,7 @@ class TableReader {
         const auto texts = is_complex(type) ? complex_parts(cell) : std::array{cell, cell};
         for (const std::string_view text : std::span(texts).first(parts_of(type))) {
           const auto number = part.parser.template parse<T>(text);
-          if (!number)
-            refuse(row, fmt::format("the cell {} in column {} {}", quote(cell), column,
-                                    why_not_a_number(text.starts_with('(') ? text : part.parser.respelt(), type)));
+          if (!number) refuse_cell(row, column, text.starts_with('(') ? text : part.parser.respelt(), type);
           part.numbers.push_back(*number);
         }
       }
@@ -163,7 +173,9 @@ class TableReader {
   /// Spreadsheets and pandas's `margins` end a table with its totals, which a sum would count again.
   [[nodiscard]] std::string_view label_of_totals() const {
     const std::string_view rows = layout_.data.substr(0, layout_.data.find_last_not_of(" \t\r\n,;") + 1);
-    for (const std::string_view cell : layout_.dialect.cells_of(rows.substr(rows.find_last_of("\r\n") + 1))) {
+    const std::string_view last = rows.substr(rows.find_last_of("\r\n") + 1);
+    if (layout_.dialect.kind_of_line(last) == LineKind::comment) return {};
+    for (const std::string_view cell : layout_.dialect.cells_of(last)) {
       if (contains({"total", "totals", "grand total", "sum", "all"}, lowercase(cell))) return cell;
     }
     return {};
@@ -173,6 +185,8 @@ class TableReader {
     const Size columns = std::ssize(layout_.columns);
     stored.shape = {stored.size() / columns};
     if (columns > 1) stored.shape.push_back(columns);
+    const Size rows = stored.shape[0];
+    if (rows == 1 && options_.takes_all()) stored.shape = {columns};  // as Fortran writes a vector
     stored.names = layout_.names;
     stored.locate = [content = content_, layout = layout_, columns](Size position) {
       RowReader row(content, layout.data, layout.dialect);
@@ -186,10 +200,13 @@ class TableReader {
     if (skipped_.comments > 0) skipped.push_back(counted(skipped_.comments, "comment line"));
     if (skipped_.empty > 0) skipped.push_back(counted(skipped_.empty, "empty line"));
     stored.reading =
-        fmt::format("{} of {}; {}; {}{}; skipped {}", counted(stored.shape[0], "row"), columns_text(),
+        fmt::format("{} of {}; {}; {}{}; skipped {}", counted(rows, "row"), columns_text(),
                     layout_.header_line > 0 ? fmt::format("header on line {}", layout_.header_line) : "no header",
                     delimiter == Dialect::one_column ? "one column" : fmt::format("{}-separated", word_for(delimiter)),
                     decimal_commas ? ", with decimal commas" : "", skipped.empty() ? "no line" : join(skipped));
+    if (layout_.row_names) stored.reading += "; column 0 counts as row names";
+    if (layout_.header_line == 0 && !options_.header && are_positions(layout_.dialect.cells_of(layout_.data)))
+      stored.reading += "; the first row counts as data, though pandas names columns so";
     if (const std::string_view label = label_of_totals(); !label.empty())
       stored.reading += fmt::format("; the last row, {}, counts as data", quote(label));
   }

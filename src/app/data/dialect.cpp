@@ -128,13 +128,14 @@ class DelimiterChoice {
     if (split.dialect.width < 2 || !(split.numbers || split.headed)) return false;
     if (split.dialect.delimiter != ' ') return true;
     // In a file of one column, the blanks in "Route 66" belong to the label.
-    const auto is_name = [&](const Line& line) {
-      return std::count(options_.columns.begin(), options_.columns.end(), ColumnName(std::string(trimmed(line.text)))) >
-             0;
+    const auto is_name = [&](const Line& line) {  // but pandas pads the name of an index to the table's width
+      return !line.text.ends_with("  ") &&
+             std::ranges::count(options_.columns, ColumnName(std::string(trimmed(line.text)))) > 0;
     };
     const Names last = split.dialect.cells_of(later.back());
     if (last.empty() || is_number(last[0]) || is_quoted(last[0], later.back())) return true;
-    if (std::any_of(lines_.begin(), lines_.end(), is_name)) return false;
+    if (std::any_of(lines_.begin(), lines_.end(), is_name) || (!split.numbers && options_.columns.empty()))
+      return false;
     return usual_.empty() || (split.numbers && !split.one_name && !options_.columns.empty());
   }
 

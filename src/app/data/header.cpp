@@ -20,6 +20,7 @@ bool is_year(std::string_view cell) {
 bool has_fraction(std::string_view cell) {
   return cell.find_first_of(".,") != std::string_view::npos && is_number(cell);
 }
+bool is_truth(std::string_view cell) { return parse_truth(cell).has_value(); }
 bool is_word(std::string_view cell) { return kind_of(cell) == CellKind::word; }
 
 /// The numbers in a line, seen as the names that they might be.
@@ -44,7 +45,6 @@ struct NumberNames {
   }
 
   [[nodiscard]] std::size_t count() const { return columns.size(); }
-  /// 0, 1, 2, ...: what pandas calls columns that have no names.
   [[nodiscard]] bool positions() const { return consecutive && first == 0; }
 };
 
@@ -64,12 +64,14 @@ class FirstLineJudge {
       return usual_names && (names_.years || names_.count() > 1) ? FirstLine::header : FirstLine::unclear;
     }
     if (label_repeats()) return FirstLine::data;
-    if (stand_alone([](std::string_view cell) { return parse_truth(cell).has_value(); })) return FirstLine::header;
+    if (stand_alone(is_truth)) return FirstLine::header;
+    if (any_column([&](std::size_t i) { return plain_digits(cells_[i]) && count(i, is_truth) == below_.size(); }))
+      return names_.ascending && names_.count() > 1 ? FirstLine::header : FirstLine::unclear;
     if (stand_alone([](std::string_view cell) { return kind_of(cell) == CellKind::damaged; }) ||
         precedes_sorted_labels())
       return FirstLine::unclear;
     if (names_.count() == 0 || !names_.whole) return FirstLine::data;
-    if (names_.positions() && names_.count() == cells_.size() && names_.count() > 1) {
+    if (are_positions(cells_)) {
       if (any_column([&](std::size_t i) { return count(i, is_word) == below_.size(); })) return FirstLine::header;
       if (any_column([&](std::size_t i) { return count(i, has_fraction) == std::max<std::size_t>(below_.size(), 2); }))
         return FirstLine::unclear;
@@ -160,6 +162,11 @@ class FirstLineJudge {
 
 FirstLine judge_first_line(const TableLine& line, std::span<const Names> below, const Dialect& dialect) {
   return below.empty() || line.cells.empty() ? FirstLine::data : FirstLineJudge(line, below, dialect).verdict();
+}
+
+bool are_positions(const Names& cells) {
+  const NumberNames names(cells);
+  return names.positions() && names.count() == cells.size() && names.count() > 1;
 }
 
 bool are_numbered(std::span<const Names> rows) {

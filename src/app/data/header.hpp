@@ -19,6 +19,9 @@ enum class FirstLine { data, header, unclear };
 /// `below` holds the rows under the line.
 FirstLine judge_first_line(const TableLine& line, std::span<const Names> below, const Dialect& dialect);
 
+/// Whether the cells are 0, 1, 2, ..., which is what pandas calls columns that have no names.
+bool are_positions(const Names& cells);
+
 /// Whether the rows start with 0, 1, 2, ... or with 1, 2, 3, ..., as pandas and R number them.
 bool are_numbered(std::span<const Names> rows);
 

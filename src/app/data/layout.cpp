@@ -1,11 +1,12 @@
 #include "app/data/layout.hpp"
 
 #include <algorithm>
-#include <set>
+#include <tuple>
 #include <utility>
 
 #include "app/common/numbers.hpp"
 #include "app/data/cells.hpp"
+#include "app/data/column_names.hpp"
 #include "app/data/dialect.hpp"
 #include "app/data/header.hpp"
 
@@ -36,6 +37,11 @@ bool is_ruled(std::string_view line) {
          (line.find("----") != std::string_view::npos || line.find("====") != std::string_view::npos);
 }
 
+/// A remark such as "energy [J]" or "energy in J".
+bool gives_unit(const Names& words) {
+  return words.size() > 1 && (words[1].find_first_of("[(=") == 0 || words[1] == "in" || words[0].ends_with(':'));
+}
+
 /// Parts a table's first lines into titles, the header and the data. A line that could be a row of data, if a faulty
 /// one, counts as data unless a header follows it, so that the parser reports the fault.
 class Preamble {
@@ -47,25 +53,27 @@ class Preamble {
     for (const Line& line : lines) {
       if (is_ruled(line.text)) continue;
       const LineKind kind = dialect.kind_of_line(line.text);
-      const Names cells = kind == LineKind::comment ? comment_cells(line.text) : dialect.cells_of(line.text);
+      const bool remark = kind == LineKind::comment || (kind == LineKind::unclear && dialect.width == 1);
+      const Names cells = remark ? comment_cells(line.text) : dialect.cells_of(line.text);
       lines_.push_back({line.text, cells, kind, line.marked, line.gap_below});
     }
+    join_index_name(lines_, dialect);
     end_ = lines_.data() + lines_.size();
     find_by_content();
     if (options.header != false && !find_by_name()) settle_first_line();
     if (header_ && header_->kind != LineKind::comment) pass_stacked_header();
-    rows_ = rows_from(first_);
+    if (header_) matched_ = name_columns(*header_, {first_, end_}, dialect);
   }
 
   /// Null where there is none, or where its cells do not match the columns.
-  [[nodiscard]] const TableLine* header() const {
-    return header_ && (fits(*header_) || has_row_names()) ? header_ : nullptr;
-  }
+  [[nodiscard]] const TableLine* header() const { return matched_.names.empty() ? nullptr : header_; }
+  [[nodiscard]] bool has_row_names() const { return matched_.row_names; }
   [[nodiscard]] const TableLine* first_row() const { return first_ == end_ ? nullptr : first_; }
 
   [[nodiscard]] std::size_t column(const ColumnName& wanted) const {
     const std::string name = name_in(wanted);
-    const auto places = header_ ? find_name(header_->cells, name) : std::vector<std::size_t>{};
+    const auto places =
+        header_ ? find_name(header() ? matched_.names : header_->cells, name) : std::vector<std::size_t>{};
     const auto number = parse_number<std::uint64_t>(name);
     const std::size_t width = std::max(first_->cells.size(), dialect_.width);
     if (number && (places.empty() || (*number < width && std::holds_alternative<Size>(wanted)))) {
@@ -75,26 +83,43 @@ class Preamble {
     if (!header_ && (first_ == lines_.data() || options_.header == false))
       reject(at(first_), "there is no header to find {} in; give the column's number, from 0", quote(name));
     const TableLine* nearest = header_ ? header_ : first_ - 1;
-    if (places.empty()) reject(at(nearest), "no column is named {}; {}", quote(name), suggestion(name, nearest->cells));
-    if (places.size() > 1) reject(at(header_), "{} columns are named {}; give a number", places.size(), quote(name));
-    if (!header())
-      reject(at(first_), "the row has {} cells, but the header has {}", dialect_.width, header_->cells.size());
-    return places[0] + has_row_names();
+    if (places.empty()) {
+      const Names names =
+          header() ? Names(matched_.names.begin() + has_row_names(), matched_.names.end()) : nearest->cells;
+      reject(at(nearest), "no column is named {}; {}", quote(name), suggestion(name, names));
+    }
+    if (!header()) {
+      reject(at(first_), "the row has {} cells, but the header has {}; give the column's number, from 0",
+             dialect_.width, header_->cells.size());
+    }
+    if (places.size() == 1) return places[0];
+    if (matched_.names[places[0]].data() == matched_.names[places[1]].data()) {
+      reject(at(first_), "a blank seems to cut the cells of {} in two, columns {} and {}; quote them, or give a number",
+             quote(name), places[0], places[1]);
+    }
+    reject(at(header_), "{} columns are named {}; give a number", places.size(), quote(name));
   }
 
-  /// The one column of a file, apart from the row names that pandas and R add.
+  /// The columns of a file, apart from the row names that pandas and R add.
+  [[nodiscard]] std::vector<std::size_t> all_columns() const {
+    std::vector<std::size_t> all;
+    for (std::size_t i = header_ && (has_row_names() || has_corner(*header_));
+         i < std::max(filled_width(first_->cells), dialect_.filled); ++i) {
+      all.push_back(i);
+    }
+    return all.empty() ? std::vector<std::size_t>{0} : all;
+  }
+
   [[nodiscard]] std::size_t only_column() const {
-    const std::size_t filled = std::max(filled_width(first_->cells), dialect_.filled);
-    if (filled <= 1) return 0;
-    if (filled == 2 && header_ && (has_row_names() || has_corner(*header_))) return 1;
-    reject(at(first_), "the row {} has {} cells; choose one with 'column', by name or from 0{}", quote(first_->text),
-           filled, is_number(first_->text) ? ", or say 'decimal: comma'" : "");
+    const std::vector<std::size_t> all = all_columns();
+    if (all.size() == 1) return all[0];
+    reject(at(first_), "the row {} has {} cells; choose one with 'column', by name or from 0, or all with '\"*\"'{}",
+           quote(first_->text), all.back() + 1, is_number(first_->text) ? ", or say 'decimal: comma'" : "");
   }
 
   /// Empty where the header has no cell for the column.
   [[nodiscard]] std::string name_of(std::size_t column) const {
-    const std::size_t place = column - has_row_names();
-    return place < header_->cells.size() ? dialect_.text_of(header_->cells[place], content_) : "";
+    return column < matched_.names.size() ? dialect_.text_of(matched_.names[column], content_) : "";
   }
 
  private:
@@ -171,7 +196,9 @@ class Preamble {
   /// A line that holds the name of a selected column is the header, whatever else it holds.
   bool find_by_name() {
     const TableLine* named = nullptr;
-    const auto merit = [&](const TableLine& line) { return std::pair(fits(line), line.kind != LineKind::comment); };
+    const auto merit = [&](const TableLine& line) {
+      return std::tuple(fits(line), line.kind != LineKind::comment, !line.marked || !gives_unit(line.cells));
+    };
     for (const TableLine& line : lines_) {
       const CellCounts counts = dialect_.count(line.cells);
       const bool like_data = !line.marked && fits(line) && counts.numbers > 0 && counts.words == 0;
@@ -235,15 +262,10 @@ class Preamble {
     const auto is_level = [&](const TableLine& line) {
       return has_corner(line) && dialect_.count(line.cells).words > 0;
     };
-    // Where the names repeat, another level must tell them apart, and its own names may be numbers.
-    const auto needs_level = [&](const TableLine& line) {
-      const auto repeats = [](std::string_view name, std::string_view next) { return !name.empty() && name == next; };
-      return is_level(line) && std::ranges::adjacent_find(line.cells, repeats) != line.cells.end();
-    };
     const TableLine* const above = header_ > lines_.data() ? header_ - 1 : nullptr;
-    const TableLine* const level =
-        above && needs_level(*above) && dialect_.count(header_->cells).numbers > 0 ? above : header_;
-    if (!is_level(*level)) return;
+    const bool second = above && is_level(*above) && needs_level(*above) && dialect_.count(header_->cells).numbers > 0;
+    const TableLine* const level = second ? above : header_;
+    if (!is_level(*level)) return pass_numbers_as_names();
     bool stacked = above && is_level(*above);
     for (; first_ < end_ && is_level(*first_) && dialect_.count(first_->cells).numbers == 0; ++first_) stacked = true;
     const auto corner =
@@ -252,26 +274,31 @@ class Preamble {
       return line < end_ && std::cmp_less_equal(filled_width(line->cells), corner);
     };
     if (!stacked && first_ < end_ && needs_level(*level) && !are_numbered(rows_from(first_))) {
-      if (!names_index(first_ + 1)) {
-        reject(at(first_),
-               "{} could be more names or a row of data; say 'skip: {}', and 'header: true' or 'header: false'",
-               quote(first_->text), at(first_).line - 1);
-      }
+      if (!names_index(first_ + 1)) refuse_second_level();
       ++first_;
       stacked = true;
     }
     if (stacked && names_index(first_)) ++first_;
   }
 
-  /// Whether the rows start with a name that has no cell in the header, as R's write.table has it.
-  [[nodiscard]] bool has_row_names() const {
-    if (!header_ || header_->marked || header_->cells.size() + 1 != dialect_.filled || first_->cells.empty())
-      return false;
-    if (is_quoted(first_->cells[0], first_->text)) return true;
-    if (dialect_.delimiter == ',') return false;  // the extra cell may come from a decimal comma
-    std::set<std::string_view> names;
-    for (const Names& row : rows_) names.insert(row[0]);
-    return are_numbered(rows_) || (!dialect_.numeric[0] && names.size() == rows_.size());
+  /// Where names repeat, another level must tell them apart, and its own names may be numbers.
+  [[nodiscard]] static bool needs_level(const TableLine& line) {
+    const auto repeats = [](std::string_view name, std::string_view next) { return !name.empty() && name == next; };
+    return std::ranges::adjacent_find(line.cells, repeats) != line.cells.end();
+  }
+
+  /// Under a name that stands for several columns, as a spreadsheet's merged cell does, may come their years.
+  void pass_numbers_as_names() {
+    const bool merged = !is_title(*header_) && filled_width(header_->cells) < dialect_.filled;
+    if (first_ == end_ || !has_numbers_ || !(merged || needs_level(*header_))) return;
+    const FirstLine verdict = judge_first_line(*first_, rows_from(first_ + 1), dialect_);
+    if (verdict == FirstLine::unclear) refuse_second_level();
+    if (verdict == FirstLine::header) first_ = row_after(first_);
+  }
+
+  [[noreturn]] void refuse_second_level() const {
+    reject(at(first_), "{} could be more names or a row of data; say 'skip: {}', and 'header: true' or 'header: false'",
+           quote(first_->text), at(first_).line - 1);
   }
 
   const Content& content_;
@@ -280,7 +307,7 @@ class Preamble {
   bool has_numbers_, has_labels_;
   std::vector<TableLine> lines_;
   const TableLine *header_ = nullptr, *first_ = nullptr, *end_ = nullptr;
-  std::vector<Names> rows_;
+  ColumnNames matched_;
 };
 
 }  // namespace
@@ -301,12 +328,18 @@ TextLayout find_layout(const Content& content, const TextOptions& options, bool 
   const Preamble preamble(content, lines, layout.dialect, options);
   if (!preamble.first_row()) refuse();
   layout.data = text.substr(preamble.first_row()->text.data() - text.data());
-  for (const ColumnName& column : options.columns) layout.columns.push_back(preamble.column(column));
+  if (options.takes_all() && !labels) {
+    layout.columns = preamble.all_columns();
+  } else {
+    for (const ColumnName& column : options.columns) layout.columns.push_back(preamble.column(column));
+  }
   if (layout.columns.empty()) layout.columns.push_back(preamble.only_column());
   layout.lines_above = content.at(layout.data).line - 1;
   if (preamble.header()) {
     layout.header_line = content.at(preamble.header()->text).line;
     --layout.lines_above;
+    layout.header = preamble.header()->text;
+    layout.row_names = preamble.has_row_names();
     for (const std::size_t column : layout.columns) layout.names.push_back(preamble.name_of(column));
   }
   return layout;

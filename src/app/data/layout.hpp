@@ -13,8 +13,10 @@ struct TextLayout {
   std::string_view data = {};             ///< from the first row on
   std::vector<std::size_t> columns = {};  ///< those selected
   std::vector<std::string> names = {};    ///< of those; none without a header
-  Size header_line = 0;                   ///< 0 without a header
-  Size lines_above = 0;                   ///< the lines above the data, but for the header
+  std::string_view header = {};
+  bool row_names = false;  ///< column 0 was taken to have no name in the header
+  Size header_line = 0;    ///< 0 without a header
+  Size lines_above = 0;    ///< the lines above the data, but for the header
 };
 
 /// With `labels`, the selected column need not hold numbers. Throws BadInput where the file could be read in two ways,

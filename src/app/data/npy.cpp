@@ -258,8 +258,11 @@ Stored read_npy(const Content& content, Type type, Size memory, const MappedFile
     const auto in_file = static_cast<Type>(i);
     if (in_file != Type::bf16 && code == npy_code(in_file)) return decode(array, in_file, memory);
   }
+  const bool labels = code == "O" || code.starts_with("M8");  // as pandas keeps text and dates
   reject(array.where, "the array's type {} is not a number type{}", quote(array.descr),
-         code == "V2" ? "; if it holds bfloat16 values, say 'type: bf16'" : "");
+         code == "V2" ? "; if it holds bfloat16 values, say 'type: bf16'"
+         : labels     ? "; save labels with .astype(str), and numbers with .astype(float)"
+                      : "");
 }
 
 }  // namespace tally::app

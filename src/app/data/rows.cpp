@@ -137,7 +137,7 @@ LineKind Dialect::kind_of_line(std::string_view text) const {
   const bool spaced = marker == line.size() || is_blank(line[marker]);
   if (numeric[0]) return spaced || (counts.numbers == 0 && !stands_in) ? LineKind::comment : LineKind::unclear;
   if (!spaced) return LineKind::row;
-  const bool words_alone = width > 1 && std::ranges::count(numeric, true) == 0;
+  const bool words_alone = std::ranges::count(numeric, true) == 0;
   return counts.numbers > 0 || words_alone ? LineKind::unclear : LineKind::comment;
 }
 

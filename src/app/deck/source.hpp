@@ -25,6 +25,8 @@ struct TextOptions {
   std::optional<char> decimal = {};
   Size skip = 0;  ///< lines
   std::optional<bool> header = {}, comments = {};
+
+  [[nodiscard]] bool takes_all() const { return columns.size() == 1 && columns[0] == ColumnName("*"); }
 };
 
 struct Source {
