@@ -41,6 +41,11 @@ def test_either_import_order_leaves_pytorch_its_threads(python, imports):
     assert python(program) == "[50000.0, 50000.0] 3"
 
 
+def test_more_threads_than_kokkos_takes(python, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "600")
+    assert python("import numpy, tally; print(tally.reduce(numpy.ones(1_000_000)))") == "1000000.0"
+
+
 def test_calls_from_several_threads():
     index = np.arange(200_000) % 1000
     plan = tally.Plan(index)

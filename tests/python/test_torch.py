@@ -188,6 +188,38 @@ def test_a_forward_derivative_is_refused_and_not_zero(call):
         torch.func.jvp(call, (torch.ones(3),), (torch.ones(3),))
     with pytest.raises(NotImplementedError, match="forward-mode"):
         torch.func.jacfwd(call)(torch.ones(3))
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jacfwd(lambda x: torch.func.grad(lambda y: call(x).sum() * y)(torch.ones(())))(torch.ones(3))
+
+
+@pytest.mark.parametrize("op", ["mean", "max"])
+def test_a_float16_gradient_is_shared_among_any_number_of_rows(device, op):
+    values = torch.ones(2**17 + 1, dtype=torch.float16, device=device, requires_grad=True)
+    result = tally.scatter(values, torch.arange(2**17 + 1, device=device) // 2**17, op=op)
+    result.backward(torch.full_like(result, 1024))
+    assert values.grad[[0, -1]].tolist() == [2**-7, 1024]
+
+
+def test_a_zero_outweighs_an_overflow_in_a_products_gradient():
+    values = torch.tensor([0, 1e30, 1e30], requires_grad=True)
+    tally.reduce(values, op="prod").backward()
+    assert values.grad.tolist() == [float("inf"), 0, 0]
+
+
+def test_neither_a_mask_nor_a_sign_is_lost_between_libraries():
+    values, index = torch.tensor([1.0, 2]), torch.tensor([0, 1])
+    with pytest.raises(TypeError, match="masked"):
+        tally.scatter(values, index, sources=index, weights=np.ma.array([1.0, 9], mask=[0, 1]))
+    negated = (values * 1j).conj().imag
+    assert tally.scatter(values.numpy(), index, sources=index, weights=negated).tolist() == [-1, -4]
+
+
+def test_a_plan_from_inference_mode_has_gradients():
+    with torch.inference_mode():
+        plan = tally.Plan(torch.tensor([1, 1]))
+    values = torch.ones(2, requires_grad=True)
+    plan.scatter(values, out=torch.zeros(2)).backward(torch.tensor([3.0, 5]))
+    assert values.grad.tolist() == [5, 5]
 
 
 def test_a_recorded_sort_keeps_rows_whole():

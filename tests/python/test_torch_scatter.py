@@ -136,6 +136,48 @@ def test_compile(device):
     torch.testing.assert_close(torch.compile(model, fullgraph=True, backend="eager")(src, index), model(src, index))
 
 
+@pytest.mark.parametrize("name", ["scatter_sum", "scatter_max"])
+def test_the_bins_may_depend_on_the_data_in_a_graph(name):
+    class Model(torch.nn.Module):
+        def forward(self, src, index):
+            return getattr(ts, name)(src, index, 0), getattr(ts, name)(src, index, 0, dim_size=index.max() + 2)
+
+    src, index, other = torch.randn(4, 2), torch.tensor([0, 1, 0, 2]), torch.tensor([5, 1, 0, 1])
+    for strict in (False, True):
+        exported = torch.export.export(Model(), (src, index), strict=strict).module()
+        torch.testing.assert_close(exported(src, other), Model()(src, other))
+
+
+def test_float16_outgrows_no_intermediate(device):
+    index = torch.zeros(70_001, dtype=torch.int64, device=device)
+    index[-1] = 1
+    src = (torch.arange(70_001, device=device) % 2 * 400).half()
+    for function in (ts.scatter_std, ts.scatter_logsumexp, ts.scatter_softmax, ts.scatter_log_softmax):
+        torch.testing.assert_close(function(src, index), function(src.double(), index).half())
+    assert ts.scatter_mean(src, index, out=src.new_zeros(2)).tolist() == [200, 0]
+
+
+def test_large_integers_have_a_deviation():
+    assert ts.scatter_std(torch.tensor([10**8, 10**8 + 2]), torch.tensor([0, 0]), unbiased=False).tolist() == [1]
+
+
+def test_out_keeps_fractions():
+    src, index = torch.tensor([1, 2]), torch.tensor([0, 0])
+    assert ts.scatter_mean(src, index, out=torch.zeros(1).double()).tolist() == [1.5]
+    for function, by in [(ts.scatter_max, index), (ts.segment_sum_csr, torch.tensor([0, 2]))]:
+        with pytest.raises(TypeError, match="int64"):
+            function(src / 3, by, out=torch.zeros(1).long())
+
+
+def test_gradients_keep_only_what_they_read():
+    leaf, index = torch.tensor([2.0, 3.0], requires_grad=True), torch.tensor([0, 0])
+    src = leaf.clone()
+    total = ts.scatter_max(src, index)[0] + ts.scatter_mul(leaf, index).mul_(2)
+    src.zero_()
+    total.backward()
+    assert leaf.grad.tolist() == [6, 5]
+
+
 def test_bad_input():
     src, index = data("cpu", (2, 5))
     for error, message, call in [
@@ -143,6 +185,8 @@ def test_bad_input():
         (IndexError, "dim 3", lambda: ts.scatter(src, index, 3)),
         (ValueError, r"\[1, 4, 1\]", lambda: ts.scatter(src, index[0, :4], 1)),
         (ValueError, r"\[2, 3, 1\]", lambda: ts.scatter(src, index, 1, torch.zeros(2, 3, 1))),
+        (TypeError, "float32", lambda: ts.scatter(src, index / 2, 1)),
+        (ValueError, "floating-point", lambda: ts.scatter_std(src * 1j, index, 1)),
         (ValueError, "'total'", lambda: ts.scatter(src, index, reduce="total")),
     ]:
         with pytest.raises(error, match=message):
@@ -161,6 +205,8 @@ def test_a_nan_in_out_stays():
 def test_offsets_cannot_reach_another_batch():
     with pytest.raises(ValueError, match="holds 5"):
         ts.segment_csr(torch.ones(2, 3), torch.tensor([[0, 5], [2, 3]]))
+    unchecked = torch.jit.script(ts.segment_csr)
+    assert unchecked(torch.ones(2, 3), torch.tensor([[0, 5], [2, 3]])).tolist() == [[3], [1]]
     with pytest.raises(ValueError, match="holds 1"):
         ts.gather_csr(torch.ones(3), torch.tensor([0, 3, 1, 4]))
     with pytest.raises(TypeError, match="float32"):

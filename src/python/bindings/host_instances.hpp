@@ -30,6 +30,17 @@ class HostInstances {
     idle_.push_back(std::move(instance));
   }
 
+  /// Starts Kokkos, and leaves the thread count of the OpenMP runtime, which PyTorch may share, as it was.
+  static void initialize(Kokkos::InitializationSettings settings) {
+#ifdef KOKKOS_ENABLE_OPENMP
+    const int threads = omp_get_max_threads();
+    Kokkos::initialize(settings.set_num_threads(std::min(threads, most_threads)));
+    omp_set_num_threads(threads);
+#else
+    Kokkos::initialize(settings);
+#endif
+  }
+
   void clear() { idle_.clear(); }
 
   /// Ends the calling thread's OpenMP workers before a fork, as GCC's runtime would wait for them in the child.
@@ -45,6 +56,7 @@ class HostInstances {
   /// A larger workspace is freed after its call, which then took far longer than the allocation.
   static constexpr std::size_t most_bytes_kept = std::size_t{256} << 20;
   static constexpr std::size_t cache_line = 64;
+  static constexpr int most_threads = 512;  // Kokkos's OpenMP backend overruns an array with more
 
   /// Not Kokkos's allocator, which in a GPU build waits for the device whenever it frees.
   static void* allocate(std::size_t bytes) {
@@ -76,7 +88,7 @@ class HostInstances {
   std::unique_ptr<Instance> borrow([[maybe_unused]] bool tiny) {
 #ifdef KOKKOS_ENABLE_OPENMP
     const bool alone = tiny || omp_get_max_active_levels() == 0;
-    const int threads = alone ? 1 : std::min(omp_get_max_threads(), omp_get_thread_limit());
+    const int threads = alone ? 1 : std::min({omp_get_max_threads(), omp_get_thread_limit(), most_threads});
     const auto make = [&] { return Host(threads); };
 #else
     const int threads = 0;

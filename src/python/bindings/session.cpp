@@ -57,13 +57,12 @@ class DefaultArithmetic {
 
 void start() {
   if (!Kokkos::is_initialized() && !Kokkos::is_finalized()) {
-    // No thread count is given, as that would change the OpenMP runtime which PyTorch shares.
     Kokkos::InitializationSettings settings;
     settings.set_disable_warnings(true);
 #ifdef TALLY_GPU
     settings.set_device_id(current_device());
 #endif
-    Kokkos::initialize(settings);
+    HostInstances::initialize(settings);
     session().owner = getpid();
   }
   // A hook, because a shared Kokkos may be finalized by another module.

@@ -94,6 +94,8 @@ def as_numpy(array: Array, name: str) -> Array:
         raise ValueError(f"{name} is on a GPU, unlike the other arrays")
     if isinstance(array, np.ma.MaskedArray):
         raise TypeError(f"{name} is a masked array; pass {name}.filled(...)")
+    if hasattr(array, "resolve_neg"):  # DLPack would drop the sign that such a view of a tensor stands for
+        array = array.resolve_neg()
     try:
         shared = hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray)
         return np.from_dlpack(array) if shared else np.asarray(array)

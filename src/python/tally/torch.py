@@ -15,9 +15,10 @@ def embedding(index: Tensor, weight: Tensor, padding_idx: int | None = None, *, 
     flat = index.reshape(-1)
     rows = front.gather(weight, flat, None, exact)
     if padding_idx is not None:
-        if not -len(weight) <= padding_idx < len(weight):
-            raise IndexError(f"padding_idx is {padding_idx}, which is out of range for {len(weight)} rows")
-        rows = torch.where((flat == padding_idx % len(weight))[:, None], rows.detach(), rows)
+        count = weight.shape[0]
+        if not -count <= padding_idx < count:
+            raise IndexError(f"padding_idx is {padding_idx}, which is out of range for {count} rows")
+        rows = torch.where((flat == padding_idx % count)[:, None], rows.detach(), rows)
     return rows.view(*index.shape, weight.shape[1])
 
 
@@ -32,5 +33,5 @@ class Embedding(torch.nn.Embedding):  # type: ignore[misc]
             raise ValueError("tally.torch.Embedding takes neither max_norm, scale_grad_by_freq nor sparse")
         self.exact = exact
 
-    def forward(self, index: Tensor) -> Tensor:
-        return embedding(index, self.weight, self.padding_idx, exact=self.exact)
+    def forward(self, input: Tensor) -> Tensor:
+        return embedding(input, self.weight, self.padding_idx, exact=self.exact)

@@ -11,6 +11,7 @@ from torch.autograd.graph import increment_version
 
 from tally import _arguments as arguments
 from tally import _calls, _host
+from tally._numpy import as_numpy
 from tally._torch import gradients, operators  # noqa: F401 (importing gradients registers them)
 from tally._torch.library import TORCH, describe, is_exact
 from tally._torch.modes import is_eager, is_recorded, is_traced
@@ -20,7 +21,7 @@ def _beside(like: Tensor, array: Any, name: str) -> Tensor:
     """A tensor on the device of `like`. Other arrays and lists are converted, but a tensor is never moved."""
     if not isinstance(array, Tensor):
         if isinstance(array, np.ndarray) and not torch.compiler.is_compiling():
-            array = np.asarray(array, array.dtype.newbyteorder("="), order="C")  # as PyTorch needs it
+            array = np.asarray(as_numpy(array, name), array.dtype.newbyteorder("="), order="C")  # as PyTorch needs it
         try:
             return torch.as_tensor(array, device=like.device)
         except RuntimeError as error:
@@ -34,6 +35,16 @@ def _in_place(like: Tensor, array: Any, name: str) -> Tensor:
     if not isinstance(array, Tensor):
         raise TypeError(f"{name} is a {type(array).__name__}; beside a tensor it must be a tensor")
     return _beside(like, array, name)
+
+
+def as_size(count: Any, name: str) -> Any:
+    """An integer of any kind, such as `index.max() + 1`, in the form that the operators take."""
+    if torch.compiler.is_compiling():
+        if not isinstance(count, (int, torch.SymInt)):
+            count = count.item()
+            torch._check_is_size(count)
+        return count
+    return count if isinstance(count, torch.SymInt) else arguments.count(count, name)
 
 
 def _try_add(values: Tensor, index: Any, bins: Any, out: Any, exact: bool, check: bool | None) -> Tensor | None:
@@ -76,8 +87,8 @@ def scatter(
         if added is not None:
             return added
     index = _beside(values, index, "index")
-    if bins is not None and not isinstance(bins, torch.SymInt) and not torch.compiler.is_compiling():
-        bins = arguments.count(bins, "bins")
+    if bins is not None:
+        bins = as_size(bins, "bins")
     if out is not None:
         _in_place(values, out, "out")
     if sources is not None:
@@ -168,6 +179,8 @@ def apply_plan(plans: dict[Any, object], index: Any, bins: int, values: Tensor, 
     recorded = is_recorded(values, out)
     if not is_eager(values, out):
         return scatter(values, index, bins, "sum", out, exact, False)
+    if recorded and index.is_inference():  # autograd cannot save such a tensor
+        index = index.clone()
     if recorded and out is not None:
         return scatter(values, index, bins, "sum", out, True, False)  # exact, so that its bits repeat too
     if recorded:

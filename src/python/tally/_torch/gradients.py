@@ -26,6 +26,11 @@ def _by_index(index: Tensor, bins: int, exact: bool) -> Groups:
     )
 
 
+def _shared(grad: Tensor, counts: Tensor) -> Tensor:
+    """In float32 or wider, since a count may be beyond the range of float16."""
+    return (grad.to(torch.promote_types(grad.dtype, torch.float32)) / counts.clamp(min=1)).to(grad.dtype)
+
+
 def _of_extreme(groups: Groups, grad: Tensor, values: Tensor, result: Tensor, start: Tensor | None) -> tuple[Any, Any]:
     """Ties share the gradient equally, so that it does not depend on the order of the rows."""
 
@@ -35,7 +40,7 @@ def _of_extreme(groups: Groups, grad: Tensor, values: Tensor, result: Tensor, st
     wins = equal(values, groups.spread(result.detach()))
     start_wins = None if start is None else equal(start, result)
     ties = groups.combine(wins.to(torch.int32), "sum")
-    share = grad / (ties if start_wins is None else ties + start_wins).clamp(min=1)
+    share = _shared(grad, ties if start_wins is None else ties + start_wins)
     return torch.where(wins, groups.spread(share), 0), None if start is None else torch.where(start_wins, share, 0)
 
 
@@ -47,7 +52,9 @@ def _of_product(groups: Groups, grad: Tensor, values: Tensor, start: Tensor | No
     lone_zero = groups.spread(groups.combine(zeros, "sum")) - zeros
     factor = torch.where(other_zeros == 0, 1, torch.where(other_zeros == 1, lone_zero, 0))
     scaled = groups.combine(nonzero, "product") * (grad if start is None else grad * start)
-    return groups.spread(scaled) / nonzero * factor, None if start is None else grad * groups.combine(values, "product")
+    others = groups.spread(scaled) / nonzero
+    others = torch.where(others.isinf() & (other_zeros > 0), 0, others)  # an overflow, which the zero undoes
+    return others * factor, None if start is None else grad * groups.combine(values, "product")
 
 
 def _of_terms(ctx: Any, groups: Groups, grad: Tensor, saved: tuple[Any, ...], ones: Callable[[], Tensor]) -> Any:
@@ -56,17 +63,19 @@ def _of_terms(ctx: Any, groups: Groups, grad: Tensor, saved: tuple[Any, ...], on
     if ctx.op == "sum":
         return groups.spread(grad.to(ctx.dtype)), grad
     if ctx.op == "mean":
-        return groups.spread((grad / groups.combine(ones(), "sum").clamp(min=1)).to(ctx.dtype)), None
+        return groups.spread(_shared(grad, groups.combine(ones(), "sum")).to(ctx.dtype)), None
     if ctx.op == "product":
         return _of_product(groups, grad, values, start)
     return _of_extreme(groups, grad, values, result, start)
 
 
 def _save(ctx: Any, op: str, exact: bool, values: Tensor, result: Tensor, start: Tensor | None, *more: Any) -> None:
-    """A sum or a mean keeps neither its values nor its result alive."""
+    """A sum or a mean keeps neither its values nor its result alive, and a product only its values."""
     ctx.op, ctx.exact, ctx.shape, ctx.dtype = op, exact, values.shape, values.dtype
     linear = op in ("sum", "mean")
-    ctx.save_for_backward(*((None, None, None) if linear else (values, result, start)), *more)
+    ctx.save_for_backward(
+        *((None, None, None) if linear else (values, None if op == "product" else result, start)), *more
+    )
 
 
 def _row_ones(index: Tensor, rank: int) -> Callable[[], Tensor]:

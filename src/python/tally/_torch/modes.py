@@ -19,10 +19,22 @@ def is_traced() -> bool:
     )
 
 
+def _is_under_jvp(tensor: Tensor) -> bool:
+    """Whether it comes from a torch.func.jvp further out than the innermost transform, which hides its tangent."""
+    functorch = torch._C._functorch
+    outer = (functorch.get_interpreter_stack() or [])[:-1]
+    levels = {transform.level() for transform in outer if transform.key() == functorch.TransformType.Jvp}
+    while functorch.is_functorch_wrapped_tensor(tensor) and functorch.maybe_get_level(tensor) not in levels:
+        tensor = functorch.get_unwrapped(tensor)
+    return functorch.maybe_get_level(tensor) in levels
+
+
 def _refuse_tangents(arguments: tuple[Any, ...]) -> None:
     """PyTorch would take the derivative of an operator that has no rule for them as zero."""
     for tensor in arguments:
-        if isinstance(tensor, Tensor) and forward_ad.unpack_dual(tensor).tangent is not None:
+        if not isinstance(tensor, Tensor) or not (tensor.is_floating_point() or tensor.is_complex()):
+            continue
+        if _is_under_jvp(tensor) or forward_ad.unpack_dual(tensor).tangent is not None:
             raise NotImplementedError("tally has no forward-mode derivatives in PyTorch")
 
 

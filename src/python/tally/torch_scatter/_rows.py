@@ -24,6 +24,8 @@ def resized(shape: list[int], dim: int, extent: int) -> list[int]:
 
 def compact(index: Tensor, shape: list[int], dim: int) -> Tensor:
     """The index for a tensor of this shape, with an extent of 1 along each other axis on which it is broadcast."""
+    if index.is_floating_point() or index.is_complex():
+        raise TypeError(f"index has dtype {index.dtype}; it must hold integers")
     index = aligned(index, len(shape), dim)
     for axis in range(len(shape)):
         if index.size(axis) != 1 and index.size(axis) != shape[axis]:
@@ -37,14 +39,12 @@ def bins_for(index: Tensor, dim: int, out: Tensor | None, dim_size: int | None) 
     if out is not None:
         bins: int = out.size(dim)
         return bins
-    if dim_size is not None:
-        return dim_size
-    if index.numel() == 0:
+    if dim_size is None and index.numel() == 0:
         return 0
-    bins = int((index.max().long() + 1).clamp(min=0).item())
-    if not torch.jit.is_scripting():  # noqa: SIM102 (TorchScript skips only a branch on this test alone)
-        if torch.compiler.is_compiling():
-            torch._check_is_size(bins)
+    if torch.jit.is_scripting():
+        bins = max(int(index.max().item()) + 1, 0) if dim_size is None else dim_size
+    else:
+        bins = front.as_size((index.max().long() + 1).clamp(min=0) if dim_size is None else dim_size, "dim_size")
     return bins
 
 
@@ -122,14 +122,29 @@ def pick(src: Tensor, positions: Tensor, dim: int) -> tuple[Tensor, Tensor]:
     empty = positions < 0
     if src.size(dim) == 0:
         values = src.sum(dim, keepdim=True).to(src.dtype).expand(positions.shape)
-    else:
-        values = src.gather(dim, positions.clamp(min=0))
+    else:  # not Tensor.gather, whose gradient would keep all of `src` alive
+        shape, inner = list(src.shape), product(list(src.shape)[dim + 1 :])
+        firsts = torch.arange(product(shape[:dim]), device=src.device).view(shape[:dim] + [1] * (len(shape) - dim))
+        within = torch.arange(inner, device=src.device).view(shape[dim + 1 :])
+        places = (firsts * shape[dim] + positions.clamp(min=0)) * inner + within
+        values = src.flatten().index_select(0, places.flatten()).view_as(places)
     return values.masked_fill(empty, 0), positions.masked_fill(empty, src.size(dim))
+
+
+def widened(tensor: Tensor) -> Tensor:
+    """In float32, if it has 16 bits, which counts, squares and sums of exponentials soon outgrow."""
+    return tensor.float() if tensor.dtype in (torch.float16, torch.bfloat16) else tensor
+
+
+def require_fit(result: Tensor, out: Tensor) -> None:
+    if list(out.shape) != list(result.shape):
+        raise ValueError(f"out has shape {list(out.shape)}; it must be {list(result.shape)}")
+    if not torch.can_cast(result.dtype, out.dtype):
+        raise TypeError(f"out has dtype {out.dtype}, which cannot hold a result of {result.dtype}")
 
 
 def deliver(result: Tensor, out: Tensor | None) -> Tensor:
     if out is None:
         return result
-    if list(out.shape) != list(result.shape):
-        raise ValueError(f"out has shape {list(out.shape)}; it must be {list(result.shape)}")
+    require_fit(result, out)
     return out.copy_(result)

@@ -7,7 +7,7 @@ Each combines `src` along `dim` into the bins that `index` names. `index` is bro
 import torch
 from torch import Tensor
 
-from tally.torch_scatter._rows import bins_for, counts_along, deliver, pick, scatter_along
+from tally.torch_scatter._rows import bins_for, counts_along, deliver, pick, require_fit, scatter_along, widened
 from tally.torch_scatter.utils import axis_of
 
 
@@ -28,8 +28,7 @@ def _extreme(
     values, where = pick(src, positions, dim)
     if out is None:
         return values, where
-    if list(out.shape) != list(values.shape):
-        raise ValueError(f"out has shape {list(out.shape)}; it must be {list(values.shape)}")
+    require_fit(values, out)
     kept = (positions < 0) | out.isnan() | (out <= values if op == "argmin" else out >= values)
     return out.copy_(torch.where(kept, out, values)), where.masked_fill(kept, src.size(dim))
 
@@ -61,12 +60,13 @@ def scatter_mean(
     """The mean of each bin, which is 0 for an empty one. Integers round down. `out` is added before the division."""
     dim = axis_of(src, dim)
     bins = bins_for(index, dim, out, dim_size)
-    inexact = src.is_floating_point() or src.is_complex()
-    if inexact and out is None:
+    if out is None and (src.is_floating_point() or src.is_complex()):
         return scatter_along(src, index, dim, bins, "mean")
-    sums = scatter_along(src, index, dim, bins, "sum", out)
+    sums = scatter_along(src, index, dim, bins, "sum", None if out is None else widened(out))
     counts = counts_along(src, index, dim, bins).clamp(min=1)
-    return deliver(sums / counts if inexact else sums.div(counts, rounding_mode="floor").to(src.dtype), out)
+    if sums.is_floating_point() or sums.is_complex():
+        return deliver(sums / counts, out)
+    return deliver(sums.div(counts, rounding_mode="floor").to(src.dtype), out)
 
 
 def scatter_min(

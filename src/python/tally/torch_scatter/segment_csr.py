@@ -35,7 +35,7 @@ def _reduce(src: Tensor, indptr: Tensor, op: str) -> Tensor:
     if not torch.jit.is_scripting():
         front.check_offsets(offsets, src.size(dim))
     first = torch.arange(batches, device=src.device).view(batches, 1) * src.size(dim)
-    flat = (offsets + first).reshape(batches * ends)
+    flat = (offsets.clamp(0, src.size(dim)) + first).reshape(batches * ends)
     result = _reduce_rows(rows, torch.cat([flat, flat[-1:]]), op).view(batches, ends, rows.size(1))[:, :-1]
     if op in ("argmin", "argmax"):
         result = (result - first.unsqueeze(2)).clamp(min=-1)
