@@ -59,6 +59,7 @@ TEST_P(Scatter, FromArrays) {
   const auto cached = [&](auto indices, auto values, auto out) {
     tally::scatter_add(exec, indices, values, out, tally::Cached{});
   };
+  check(1, false, add);
   check(1, false, cached);
   check(3, false, add);
   check<Kokkos::LayoutLeft>(2, false, add);
@@ -87,14 +88,16 @@ TEST_P(Scatter, Maximum) {
   for (const Pattern& pattern : patterns()) {
     const auto indices = make_vector<int>(updates, pattern.index);
     const auto values = make_vector<int>(updates, [&](Size) { return random(); });
-    const Vector<int> out("out", pattern.bins);
+    const Vector<int> out("out", pattern.bins), cached("cached", pattern.bins);
     std::vector<int> expected(pattern.bins);
     for (Size i = 0; i < updates; ++i) {
       if (indices(i) >= 0 && indices(i) < pattern.bins)
         expected[indices(i)] = std::max(expected[indices(i)], values(i));
     }
-    tally::scatter<tally::Max>(exec, indices, values, out, tally::Cached{});
+    tally::scatter<tally::Max>(exec, indices, values, out);
+    tally::scatter<tally::Max>(exec, indices, values, cached, tally::Cached{});
     EXPECT_TRUE(elements(out) == expected) << pattern.name;
+    EXPECT_TRUE(elements(cached) == expected) << pattern.name;
   }
 }
 

@@ -11,8 +11,9 @@ constexpr int kinds = static_cast<int>(Terms::count);
 
 template <class T>
 void expect_exact(const Case<T>& problem, const std::vector<T>& wanted) {
+  const bool too_many_for_compat = !detail::on_host<Exec> && problem.out.size() > 8192;  // docs/scatter_view.md
   for (const auto& row : app::strategies_of<T>(problem.kind)) {
-    if (row.is(SumTraits::exact)) {
+    if (row.is(SumTraits::exact) && !(too_many_for_compat && row.name == "compat_exact")) {
       EXPECT_TRUE(same(run(row, problem), wanted)) << row.name;
     }
   }
@@ -44,10 +45,9 @@ using FloatingTypes = testing::Types<float, double>;
 TYPED_TEST_SUITE(ExactProperty, FloatingTypes);
 
 TYPED_TEST(ExactProperty, ScatterAgreesWithMpfr) {
-  constexpr int many_bins = detail::on_host<Exec> ? 9000 : 6000;  // a GPU's compat_exact has room for so many hard sums
   std::mt19937_64 random(13);
   for (int kind = 0; kind <= kinds; ++kind) {
-    for (const auto& [bins, each] : {std::pair{3, 16000}, {150, 500}, {700, 60}, {many_bins, 4}}) {
+    for (const auto& [bins, each] : {std::pair{3, 16000}, {150, 500}, {700, 60}, {6000, 4}, {9000, 4}}) {
       SCOPED_TRACE(testing::Message() << "kind " << kind << ", " << bins << " bins");
       Case<TypeParam> problem;
       const auto wanted = deal(problem, kind, bins, each, random() % 4 != 0, random);
