@@ -71,7 +71,7 @@ void expect_every_call(const Problem<T>& problem) {
 template <class Op, class T>
 void check_shapes(Size scale, int rounds, std::mt19937_64& random) {
   for (int round = 0; round < rounds; ++round) {
-    for (const int width : {1, 2, 3, 4, 8, 16, 21, 33, 100, 260, 1030}) {
+    for (const int width : {1, 2, 3, 4, 8, 16, 21, 31, 33, 100, 260, 1030}) {
       const auto pattern = static_cast<Pattern>(random() % 8);
       const Size count = 1 + scale / std::max(width, 3) + static_cast<Size>(random() % 9);
       const Size choices[] = {1, 7, count / 20 + 1, count + 1, 4 * count};

@@ -186,6 +186,16 @@ TEST(ScatterCases, EqualTermsDoNotDrift) {
   }
 }
 
+TEST(ScatterCases, EqualRowsDoNotDriftOnAHost) {
+  if (!app::runs_on_host) GTEST_SKIP();
+  constexpr Size bins = 50, each = 1 << 16, width = 3;
+  Case<float> problem{.values = std::vector(bins * each * width, 0.1F), .out = std::vector<float>(bins * width)};
+  problem.components = width;
+  for (Size i = 0; i < bins * each; ++i) problem.indices.push_back(i % bins);
+  for (const char* strategy : {"auto", "owner"})
+    EXPECT_THAT(run(strategy, problem), testing::Each(testing::FloatNear(0.1F * each, 0.1F * each * 1.5e-4F)));
+}
+
 TEST(ScatterCases, AnyCapLeavesAutoAWay) {
   std::mt19937_64 random(4);
   Case<float> problem{.indices = make_indices(Pattern::uniform, 50000, 3000, random),

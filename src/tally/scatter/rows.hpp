@@ -29,7 +29,7 @@ bool sort_pays_on_gpu(const RowSource<T>& source, bool at_any_size = false) {
 /// Returns the name of the strategy that ran.
 template <class Op, class Exec, class T>
 std::string_view scatter_rows_on_host(const Context<Exec>& context, const RowSource<T>& source, const Array<T>& out) {
-  constexpr Size rows_per_copied_row = 48;    // a copy's row is cleared, read and merged, and competes for cache
+  constexpr Size rows_per_copied_row = 20;    // a copy's row is cleared, read and merged, and competes for cache
   constexpr Size copied_bytes_per_index = 4;  // every owner reads every index, which costs as much as copying these
   constexpr Size least_owned_bytes = 32;      // of a row for each thread, to hide that reading
   constexpr Size least_run = 16;              // a segmented sum of shorter runs is slower than adding each row

@@ -17,6 +17,7 @@ namespace tally::detail {
 /// A GPU's scratch holds a word as a Stored.
 template <class Target>
 concept UpdateTarget = ReductionOp<typename Target::Op> && requires(const Target& target) {
+  typename Target::Stored;
   { target.out } -> std::convertible_to<Array<typename Target::Word>>;
   { target.row(Size{}) } -> std::same_as<Size>;  // of `out`, for a bin; it may be out of range
   { target.span() } -> std::same_as<Size>;       // the words from the first plane's first to the last plane's last

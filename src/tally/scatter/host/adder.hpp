@@ -1,8 +1,9 @@
 // The serial inner loop of `private_bins` and `owner`: one host thread adds into bins that no other thread touches.
 //
 // Updates are taken in blocks, and a cheap test of each block's indices chooses its loop. A block of one bin is a SIMD
-// reduction, a block of runs is reduced eight updates at a time, and any other is a plain loop, with software
-// prefetching where the bins are larger than the cache. Every loop is right for any indices.
+// reduction, a block of long runs is reduced eight updates at a time, one of short runs is interleaved, and any other
+// is a plain loop, with software prefetching where the bins are larger than the cache. Every loop is right for any
+// indices.
 #pragma once
 
 #include <algorithm>
@@ -127,14 +128,14 @@ class HostAdder {
 
   static constexpr int group = 8;  // one AVX2 register of 32-bit indices
 
-  /// Adds N updates, and notes any whose bin is out of range.
-  template <int N, class Index, class Stride>
+  /// Adds N updates that lie `Step` apart, and notes any whose bin is out of range.
+  template <int N, int Step = 1, class Index, class Stride>
   static void put(const Target& target, const Index* bins, const Word* words, Word* out, Stride stride, bool& dropped) {
     Size rows[N];  // all read before the first store, which might alias them
-    unrolled<N>([&](int j) { rows[j] = target.row(static_cast<Size>(bins[j])); });
+    unrolled<N>([&](int j) { rows[j] = target.row(static_cast<Size>(bins[j * Step])); });
     unrolled<N>([&](int j) {
       if (target.out.has_row(rows[j])) [[likely]] {
-        update<Op>(out[rows[j] * stride], words[j]);
+        update<Op>(out[rows[j] * stride], words[j * Step]);
       } else {
         dropped = true;
       }
@@ -152,6 +153,21 @@ class HostAdder {
       unrolled<sizeof(T) / 4>([&](int line) { backend::prefetch(block.later_values + first + line * group); });
       put<group>(target, block.bins + first, words + first, out, stride, dropped);
       put<group>(target, block.bins + first + group, words + first + group, out, stride, dropped);
+    }
+    dropped_ |= dropped;
+  }
+
+  /// Takes turns among eight parts of the block. A run's additions wait for each other, but those of eight runs
+  /// overlap, and no branch depends on where a run ends.
+  template <class Index, class T>
+  [[gnu::noinline, gnu::flatten]] void add_interleaved(const Block<Index, T> block, const Word* words, Word* out) {
+    constexpr int part = host_block / group;
+    const Target target = target_;
+    bool dropped = false;
+    for (Size first = 0; first < part; ++first) {
+      backend::prefetch(block.later_bins + first * group);
+      backend::prefetch(block.later_values + first * group);
+      put<group, part>(target, block.bins + first, words + first, out, Size{1}, dropped);
     }
     dropped_ |= dropped;
   }
@@ -185,7 +201,9 @@ class HostAdder {
       for (int j = 0; j < host_block; ++j) {
         if (words[j] != 0) put_one(bins[j], words[j]);
       }
-    } else if (has_runs(bins)) {
+    } else if (const int ends = run_ends(bins); is_sum<Op> && stride == 1 && has_short_runs(block, ends)) {
+      if constexpr (is_sum<Op>) add_interleaved(block, words, out);
+    } else if (ends <= looked_at / group) {
       for_groups([&](int first) {
         if (!all_equal(first, group)) return put_group(first);
         const Word* w = words + first;
@@ -207,14 +225,26 @@ class HostAdder {
     }
   }
 
-  /// Judged from the start of the block.
+  static constexpr int looked_at = 32;
+
+  /// The runs that end among the first few updates.
   template <class Index>
-  static bool has_runs(const Index* bins) {
-    constexpr int looked_at = 32;
-    constexpr int min_equal = 28;  // runs then average eight updates, so that whole groups are often equal
-    int equal = 0;
-    for (int j = 0; j < looked_at; ++j) equal += bins[j] == bins[j + 1] ? 1 : 0;
-    return equal >= min_equal;
+  static int run_ends(const Index* bins) {
+    int ends = 0;
+    for (int j = 0; j < looked_at; ++j) ends += bins[j] != bins[j + 1] ? 1 : 0;
+    return ends;
+  }
+
+  /// Whether runs end inside so many groups that a branch for each group would often be mispredicted. The shortest
+  /// ones, in bins that miss the cache, gain more by prefetching.
+  template <class Index, class T>
+  static bool has_short_runs(const Block<Index, T>& block, int ends) {
+    constexpr int most_mixed = 2;  // in half a block
+    if (ends > looked_at / 2) return false;
+    if (ends > looked_at / group) return !block.prefetch_bins || is_sweep(block.bins);
+    int mixed = 0;
+    unrolled<host_block / 2 / group>([&](int g) { mixed += block.bins[g * group] != block.bins[(g + 1) * group - 1]; });
+    return mixed > most_mixed;
   }
 
   /// Whether the block moves steadily through nearby bins, which the hardware prefetches by itself.

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <bitset>
 
-#include "tally/scatter/host/adder.hpp"
 #include "tally/scatter/host/heavy_bins.hpp"
-#include "tally/scatter/row_source.hpp"
+#include "tally/scatter/host/row_picker.hpp"
 #include "tally/segment/host/blocks.hpp"
 
 namespace tally::detail {
@@ -15,13 +15,12 @@ class RowAdder {
  public:
   /// Adds to `out` the `updates` whose bins lie in `bins`. No other thread may write those.
   [[gnu::noinline]] static void add(const RowSource<T>& source, const Array<T>& out, Interval updates, Interval bins) {
-    RowAdder adder(source, out, bins);
-    for (Size next = updates.begin; next < updates.end;) {
-      const int count = adder.pick(next, updates.end);
+    RowAdder adder(source, out, updates, bins);
+    while (const int count = adder.picked_.next(adder.ahead_)) {
       if (source.rows.values.converts()) {
         adder.add_widened(count);
       } else {
-        adder.add_picked(source.rows.values.plain(), out, adder.from_, {0, count}, adder.reads_apart());
+        adder.add_picked(source.rows.values.plain(), out, adder.picked_.from, {0, count});
       }
       if constexpr (drifts) adder.check_drift(count);
     }
@@ -29,71 +28,23 @@ class RowAdder {
   }
 
  private:
+  using Picker = RowPicker<T>;
   static constexpr bool drifts = rounds<Op, T> && std::is_same_v<T, float>;
-  /// Updates picked at a time: many beside the lookahead, in little cache.
-  static constexpr int batch = 512;
-  /// Bytes of rows that are asked for ahead of their use, and the most rows.
-  static constexpr int lookahead_bytes = 2048, most_lookahead = 24;
-  /// An output up to this size stays in a core's own cache, and needs no prefetching.
-  static constexpr std::size_t cached_bytes = 512 << 10;
+  /// Of rows that are asked for ahead of their use, to cover the latency of memory.
+  static constexpr int lookahead_bytes = 4096;
 
   const RowSource<T> source_;
   const Array<T> out_;
   const Interval bins_;
-  Position to_[batch], from_[batch];
-  T weights_[batch];
+  const int ahead_ =
+      std::clamp<int>(lookahead_bytes / std::max<int>(out_.columns * sizeof(T), 1), 1, Picker::most_lookahead);
+  Picker picked_;
   HeavyBins heavy_;
+  std::bitset<1 << 15> sampled_;  ///< by the low bits of the bin
   std::uint32_t random_ = 1;
 
-  RowAdder(const RowSource<T>& source, const Array<T>& out, Interval bins) : source_(source), out_(out), bins_(bins) {}
-
-  /// Fills the batch with this thread's next updates, without a branch on the bins.
-  int pick(Size& next, Size end) {
-    const AnyIndices indices = source_.indices;
-    const Interval bins = bins_;
-    int count = 0;
-    while (count < batch / 2 && next < end) {
-      const Size stop = std::min(end, next + batch - count);
-      const int before = count;
-      const auto pick_from = [&](const auto& index_at) {
-        for (Size i = next; i < stop; ++i) {
-          const Size bin = index_at(i);
-          to_[count] = static_cast<Position>(bin);
-          from_[count] = static_cast<Position>(i);
-          count += static_cast<std::uint64_t>(bin) - bins.begin < static_cast<std::uint64_t>(bins.size()) ? 1 : 0;
-        }
-        next = stop;
-        if (count == before) next = skip_others(index_at, {next, end});
-      };
-      if (indices.wide) {
-        pick_from(indices.as<std::int64_t>());
-      } else if (indices.is_signed) {
-        pick_from(indices.as<std::int32_t>());
-      } else {
-        pick_from(indices.as<std::uint32_t>());
-      }
-    }
-    if (!source_.rows.gathers) return count;
-    int kept = 0;
-    for (int k = 0; k < count; ++k) {
-      if (source_.rows.weighted) weights_[kept] = source_.rows.weights(from_[k]);
-      to_[kept] = to_[k];
-      from_[kept] = source_.rows.row(from_[k]);
-      kept += from_[kept] != no_position ? 1 : 0;
-    }
-    return kept;
-  }
-
-  /// Passes, with SIMD, over whole blocks of the updates that are for other threads, as most are where indices ascend.
-  template <class Index>
-  [[nodiscard]] Size skip_others(const Array<const Index>& indices, Interval updates) const {
-    Size next = updates.begin;
-    for (; indices.row_stride == 1 && next + host_block <= updates.end; next += host_block) {
-      const auto [low, high] = block_extremes(&indices(next));
-      if (Size{high} >= bins_.begin && Size{low} < bins_.end) break;
-    }
-    return next;
-  }
+  RowAdder(const RowSource<T>& source, const Array<T>& out, Interval updates, Interval bins)
+      : source_(source), out_(out), bins_(bins), picked_(source, updates, bins) {}
 
   [[nodiscard]] bool reads_apart() const {
     const AnyArray<const T>& values = source_.rows.values;
@@ -104,7 +55,7 @@ class RowAdder {
   [[gnu::noinline]] void add_widened(int count) const {
     constexpr int buffered = 4096, lookahead = 8;
     T buffer[buffered];
-    Position places[batch];
+    Position places[Picker::batch + Picker::most_lookahead] = {};
     const bool apart = reads_apart();
     for (int column = 0; column < out_.columns; column += buffered) {
       const Interval columns{column, std::min(column + buffered, out_.columns)};
@@ -112,76 +63,88 @@ class RowAdder {
       for (int first = 0, rows = buffered / values.columns; first < count; first += rows) {
         const int end = std::min(first + rows, count);
         for (int k = first; k < end; ++k) {
-          if (apart && k + lookahead < count) prefetch_row(values, from_[k + lookahead]);
+          if (apart && k + lookahead < count) prefetch_row(values, picked_.from[k + lookahead]);
           places[k] = k - first;
-          load_line(values, from_[k] * values.row_stride, values.column_stride, values.columns,
+          load_line(values, picked_.from[k] * values.row_stride, values.column_stride, values.columns,
                     buffer + places[k] * values.columns);
         }
-        add_picked(packed<const T>(buffer, rows, values.columns), slab_of(out_, columns), places, {first, end}, false);
+        add_picked(packed<const T>(buffer, rows, values.columns), slab_of(out_, columns), places, {first, end});
       }
     }
   }
 
   /// Adds some updates of the batch, which read these `rows` of `values`.
   [[gnu::noinline, gnu::flatten]] void add_picked(const Array<const T> values, const Array<T> out, const Position* rows,
-                                                  const Interval picked, const bool far_in) const {
+                                                  const Interval picked) const {
     if (values.column_stride != 1 || out.column_stride != 1) {
       for (int c = 0; c < out.columns; ++c) {
-        for (Size k = picked.begin; k < picked.end; ++k) update<Op>(out(to_[k], c), term(k, values(rows[k], c)));
+        for (Size k = picked.begin; k < picked.end; ++k) update<Op>(out(picked_.to[k], c), term(k, values(rows[k], c)));
       }
       return;
     }
-    const bool weighted = source_.rows.weighted, far_out = bins_.size() * out.columns * sizeof(T) > cached_bytes;
-    const int ahead = std::clamp<int>(lookahead_bytes / (out.columns * sizeof(T)), 1, most_lookahead);
     constexpr int line = cache_line_bytes / sizeof(T);
-    const auto add_rows = [&](const int columns) {
+    const auto add_rows = [&, ahead = ahead_](const int columns, const bool weighted) {
       for (Size k = picked.begin; k < picked.end; ++k) {
-        const Size later = std::min(k + ahead, picked.end - 1);
-        T* const to = out.data + to_[k] * out.row_stride;
+        T* const to = out.data + picked_.to[k] * out.row_stride;
         const T* const from = values.data + rows[k] * values.row_stride;
-        const T* const later_to = out.data + to_[later] * out.row_stride;
-        const T* const later_from = values.data + rows[later] * values.row_stride;
-        if (far_out) backend::prefetch(later_to + columns - 1);
-        if (far_in) backend::prefetch(later_from + columns - 1);
-        const T weight = weighted ? weights_[k] : T{1};
-        for_blocks<T>(columns, true, [&]<int N>(int column) {
-          if constexpr (N == line) {
-            if (far_out) backend::prefetch(later_to + column);
-            backend::prefetch(later_from + column);
-          }
-          add_block<N>(to + column, from + column, weighted, weight);
-        });
+        const auto prefetch_later = [later_to = picked_.to[k + ahead] * out.row_stride,
+                                     later_from = rows[k + ahead] * values.row_stride, &out, &values](Size column) {
+          // As integers, since the rows may be out of range.
+          backend::prefetch(reinterpret_cast<std::uintptr_t>(out.data) + (later_to + column) * sizeof(T));
+          backend::prefetch(reinterpret_cast<std::uintptr_t>(values.data) + (later_from + column) * sizeof(T));
+        };
+        const T weight = weighted ? picked_.weights[k] : T{1};
+        Size column = 0;
+        for (; column + line <= columns; column += line) {
+          prefetch_later(column);
+          add_block<line>(to + column, from + column, weighted, weight);
+        }
+        prefetch_later(columns - 1);
+        if (column == columns) continue;
+        if (columns > line / 2) prefetch_later(column);
+        add_rest<line / 2>(to + column, from + column, columns, weighted, weight);
       }
     };
-    if constexpr (rounds<Op, T>) {  // a constant width spares loops over blocks, which cost more than these additions
-      if (out.columns == 2) return add_rows(2);
-      if (out.columns == 3) return add_rows(3);
-      if (out.columns == 4) return add_rows(4);
-      if (out.columns == 6) return add_rows(6);
-      if (out.columns == 8) return add_rows(8);
+    if (source_.rows.weighted) return add_rows(out.columns, true);
+    if constexpr (rounds<Op, T>) {  // a constant width spares the branches, which cost more than these additions
+      if (out.columns == 2) return add_rows(2, false);
+      if (out.columns == 3) return add_rows(3, false);
+      if (out.columns == 4) return add_rows(4, false);
+      if (out.columns == 6) return add_rows(6, false);
+      if (out.columns == 8) return add_rows(8, false);
+      if (out.columns == 16) return add_rows(16, false);
     }
-    if (out.columns < line) return add_rows(out.columns % line);
-    add_rows(out.columns);
+    add_rows(out.columns, false);
+  }
+
+  /// Less than a cache line, as a block for each bit of the width from N down.
+  template <int N>
+  [[gnu::always_inline]] static void add_rest(T* to, const T* from, int columns, bool weighted, T weight) {
+    if ((columns & N) != 0) add_block<N>(to, from, weighted, weight), to += N, from += N;
+    if constexpr (N > 1) add_rest<N / 2>(to, from, columns, weighted, weight);
   }
 
   template <int N>
   [[gnu::always_inline]] static void add_block(T* __restrict to, const T* __restrict from, bool weighted, T weight) {
-    if (weighted) {
-      TALLY_SIMD
-      for (int j = 0; j < N; ++j) to[j] = Op::combine(to[j], scaled<Op>(weight, from[j]));
-    } else {
-      TALLY_SIMD
-      for (int j = 0; j < N; ++j) to[j] = Op::combine(to[j], from[j]);
-    }
+    TALLY_SIMD
+    for (int j = 0; j < N; ++j) to[j] = Op::combine(to[j], weighted ? scaled<Op>(weight, from[j]) : from[j]);
   }
 
-  [[nodiscard]] T term(Size k, T value) const { return source_.rows.weighted ? scaled<Op>(weights_[k], value) : value; }
+  [[nodiscard]] T term(Size k, T value) const {
+    return source_.rows.weighted ? scaled<Op>(picked_.weights[k], value) : value;
+  }
 
+  /// A row that drifts has thousands of updates, so one that is sampled for the first time can wait.
   void check_drift(int count) {
-    if (count == 0) return;
-    random_ = random_ * 1664525U + 1013904223U;
-    const int k = static_cast<int>((random_ >> 16) % count);
-    for (int c = 0; c < out_.columns; ++c) heavy_.check(out_(to_[k], c), term(k, source_.rows.values(from_[k], c)));
+    constexpr int updates_per_sample = 512;
+    for (int samples = static_cast<int>(divide_up(count, updates_per_sample)); samples > 0; --samples) {
+      random_ = random_ * 1664525U + 1013904223U;
+      const int k = static_cast<int>((random_ >> 16) % count);
+      auto sampled = sampled_[picked_.to[k] % sampled_.size()];
+      for (int c = 0; sampled && c < out_.columns; ++c)
+        heavy_.check(out_(picked_.to[k], c), term(k, source_.rows.values(picked_.from[k], c)));
+      sampled = true;
+    }
   }
 };
 
