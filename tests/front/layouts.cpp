@@ -54,6 +54,11 @@ TEST(Layouts, EachProgramsDefaultReadsLikeACleanFile) {
            {"pandas, printed labels with blanks", "   name     w\nAnn Lee   1.5\nBob Lee -20.0\n", 2, "w"},
            {"pandas, printed times",
             "    w                   t\n  1.5 2020-01-01 10:00:01\n-20.0 2020-01-01 10:00:02\n", 0, "w"},
+           {"pandas, printed both",
+            "      w      total net cost\n0   1.5 2020-01-01 10:00:01\n1 -20.0 2020-01-01 11:00:01\n", 1, "w"},
+           {"pandas, printed by time",
+            "                     n     w\n2020-01-01 10:00:01  7   1.5\n2020-01-02 10:00:01  8 -20.0\n", 3, "w"},
+           {"R, times as row names", "n w\n2020-01-01 10:00:01 7 1.5\n2020-01-02 10:00:01 8 -20\n", 3, "w"},
            {"pandas, a pivot with no index", "city,w,w\n,2019,2020\nOslo,3,1.5\nRome,4,-20.0\n", 2, "2020"},
            {"NumPy, a unit below the header", "# n w\n# w [kg]\n7 1.5\n8 -20\n", 1, "w"},
            {"NumPy", "# n w\n7.000000000000000000e+00 1.500000000000000000e+00\n8.0e+00 -2.0e+01\n# end\n", 1, "w"},
@@ -284,6 +289,31 @@ TEST(Layouts, RandomTablesSurviveTheRoundTrip) {
     const Size first = writer.row_names;
     ASSERT_EQ(all_of<double>(read_table(text, {{by_name ? ColumnName("w") : first + 1}})), values);
     ASSERT_EQ(read_keys(text, {{by_name ? ColumnName("city") : first}}), keys);
+  }
+}
+
+/// As pandas prints them: each column is as wide as its widest text, and the index has no name above it.
+TEST(Layouts, RandomPrintedTablesKeepEachNameAboveItsColumn) {
+  std::mt19937 random(8);
+  const std::vector<Names> kinds{{"1.5", "-20.25"},
+                                 {"7", "1234567"},
+                                 {"Oslo", "Z\u00fcrich"},
+                                 {"Ann Lee", "Christine Po"},
+                                 {"2020-01-01 10:00:01", "2020-01-02 11:00:01"}};
+  Names names{"n", "unit price", "total net cost", "Gr\u00f6\u00dfe", "price"};
+  for (int round = 0; round < 1000; ++round) {
+    std::ranges::shuffle(names, random);
+    const std::size_t columns = 2 + random() % 4, wanted = random() % columns;
+    const bool indexed = random() % 2 == 0;
+    std::vector<std::string> lines = indexed ? std::vector<std::string>{"  ", "12", "3 "} : std::vector<std::string>(3);
+    for (std::size_t c = 0; c < columns; ++c) {
+      const Names& cells = kinds[c == wanted ? 0 : random() % kinds.size()];
+      const std::size_t width = 2 + std::max(names[c].size(), cells[1].size());
+      for (int line = 0; line < 3; ++line)
+        lines[line] += fmt::format("{:>{}}", line == 0 ? names[c] : cells[line - 1], width);
+    }
+    const std::string text = join(lines, "\n");
+    ASSERT_EQ(table_text(text, {{std::string(names[wanted])}}, "t.txt"), "1.5 -20.25") << text;
   }
 }
 

@@ -87,7 +87,9 @@ void parse_deck(const Content& content) {
 
 void parse_text(const Content& content) {
   // The length picks the options, so that a fuzzer can steer them.
-  static const std::array<TextOptions, 7> options{TextOptions{{Size{1}}},
+  static const std::array<TextOptions, 9> options{TextOptions{{Size{1}}},
+                                                  TextOptions{{"*"}},
+                                                  TextOptions{{"key"}},
                                                   TextOptions{{"value", "bin"}},
                                                   TextOptions{},
                                                   TextOptions{{Size{0}}, ';', ',', 1},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "app/data/cells.hpp"
 
@@ -27,6 +28,8 @@ bool are_one_blank_apart(std::string_view left, std::string_view right) {
   return left.end() + 1 == right.begin() && *left.end() == ' ';
 }
 
+bool is_time(std::string_view cell) { return cell.size() > 4 && is_digit(cell[0]) && cell[2] == ':'; }
+
 class Matcher {
  public:
   Matcher(const TableLine& header, std::span<const TableLine> below, const Dialect& dialect)
@@ -34,72 +37,76 @@ class Matcher {
     for (const TableLine& line : below) {
       if (line.kind == LineKind::row && dialect.fits(line.cells)) rows_.push_back(&line);
     }
-    if (dialect.delimiter != ' ' || header.marked || rows_.empty()) return;
-    const std::size_t end = characters(header.text.substr(0, header.text.find_last_not_of(' ') + 1));
-    const std::size_t indent = header.text.find_first_not_of(' ');
-    printed_ = (indent > 0 || header.text.find("  ") != std::string_view::npos) &&
-               in_all_rows([&](const TableLine& row) { return ends_of(row.cells, row.text).back() == end; });
-    indented_ = printed_ && in_all_rows([&](const TableLine& row) { return ends_of(row.cells, row.text)[0] < indent; });
   }
 
   [[nodiscard]] ColumnNames match() const {
-    const Names names = whole_names();
-    if (dialect_.fits(names)) return {names};
-    if (header_.marked || rows_.empty()) return {};
-    std::set<std::size_t> cut;  // the columns whose cell goes on in the next
-    for (std::size_t i = 0; i + 1 < dialect_.filled; ++i) {
-      if (has_two_words(i) && is_time(rows_[0]->cells[i + 1])) cut.insert(i);
+    if (!header_.marked && !rows_.empty()) {
+      if (Names names = by_position(0); !names.empty()) return {names};
+      const std::size_t unnamed = columns_before(header_.text.find_first_not_of(' '));
+      if (Names names = by_position(unnamed); !names.empty()) return {names, unnamed};
+      if (!dialect_.fits(header_.cells)) return by_count();
     }
-    if (names.size() + cut.size() > dialect_.filled) cut.clear();
-    // One more cell is a label's first word, or else a row name. A printed table has nothing above those.
-    const auto spare = [&] { return dialect_.filled - names.size() - cut.size(); };
-    const bool lacks_index = printed_ && !indented_;
-    for (std::size_t i = 0; spare() == 1 && i < (lacks_index ? dialect_.filled - 1 : 1); ++i) {
-      if (has_two_words(i)) cut.insert(i);
+    return {dialect_.fits(header_.cells) ? header_.cells : Names{}};
+  }
+
+  /// In a printed table, each name ends where its cells do, but for the `unnamed` first columns. Any other gives none.
+  [[nodiscard]] Names by_position(std::size_t unnamed) const {
+    const std::string_view text = header_.text;
+    const bool padded = text.starts_with(' ') || text.find("  ") != std::string_view::npos;
+    if (dialect_.delimiter != ' ' || !padded || rows_.empty() || unnamed >= dialect_.filled) return {};
+    std::vector<std::size_t> ends = ends_of(rows_[0]->cells, rows_[0]->text);  // 0 where they vary
+    const std::size_t corner = unnamed == 0 ? 0 : ends[unnamed - 1];
+    for (const TableLine* row : rows_)
+      std::ranges::transform(ends, ends_of(row->cells, row->text), ends.begin(),
+                             [](auto a, auto b) { return a == b ? a : 0; });
+
+    const Names words = dialect_.cells_of(text);
+    const std::vector<std::size_t> word_ends = ends_of(words, text);
+    Names names(unnamed);
+    std::string_view name;
+    for (std::size_t i = 0, column = unnamed; i < words.size(); ++i) {
+      if (word_ends[i] - characters(words[i]) < corner) continue;
+      if (!name.empty() && !are_one_blank_apart(name, words[i])) return {};
+      name = name.empty() ? words[i] : std::string_view(name.begin(), words[i].end());
+      while (column + 1 < dialect_.filled && ends[column] < word_ends[i] && has_two_words(column)) ++column;
+      if (column < ends.size() && ends[column] == word_ends[i]) names.resize(++column, std::exchange(name, {}));
     }
-    const bool row_names = spare() == 1 && (printed_ ? indented_ : starts_with_row_names());
-    if (spare() != row_names) return {};
-    ColumnNames matched{Names(row_names), row_names};
-    for (auto name = names.begin(); name != names.end(); name += !cut.contains(matched.names.size() - 1))
-      matched.names.push_back(*name);
-    return matched;
+    return name.empty() && names.size() == dialect_.filled ? names : Names{};
   }
 
  private:
   const TableLine& header_;
   const Dialect& dialect_;
   std::vector<const TableLine*> rows_;
-  bool printed_ = false;   ///< the names are padded, so that the last ends where the rows do
-  bool indented_ = false;  ///< and nothing stands above the first column
 
-  template <class Test>
-  [[nodiscard]] bool in_all_rows(const Test& test) const {
-    return std::ranges::all_of(rows_, [&](const TableLine* row) { return test(*row); });
+  [[nodiscard]] std::size_t columns_before(std::size_t place) const {
+    return std::ranges::count_if(ends_of(rows_[0]->cells, rows_[0]->text), [&](auto end) { return end < place; });
   }
-
-  static bool is_time(std::string_view cell) { return cell.size() > 4 && is_digit(cell[0]) && cell[2] == ':'; }
 
   /// Whether this column and the next could be one of text.
   [[nodiscard]] bool has_two_words(std::size_t column) const {
     return dialect_.delimiter == ' ' && !dialect_.numeric[column] && !dialect_.numeric[column + 1] &&
-           in_all_rows([&](auto& row) { return are_one_blank_apart(row.cells[column], row.cells[column + 1]); });
+           std::ranges::all_of(rows_, [&](const TableLine* row) {
+             return are_one_blank_apart(row->cells[column], row->cells[column + 1]);
+           });
   }
 
-  /// In a printed table, a word that ends where no column does is part of the next.
-  [[nodiscard]] Names whole_names() const {
-    if (!printed_ || (!indented_ && header_.cells.size() <= dialect_.filled)) return header_.cells;
-    const Names words = dialect_.cells_of(header_.text);
-    const auto word_ends = ends_of(words, header_.text), column_ends = ends_of(rows_[0]->cells, rows_[0]->text);
-    Names names;
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      if (i > 0 && are_one_blank_apart(words[i - 1], words[i]) &&
-          !std::ranges::binary_search(column_ends, word_ends[i - 1])) {
-        names.back() = {names.back().begin(), words[i].end()};
-      } else {
-        names.push_back(words[i]);
-      }
+  /// Rows with more cells than there are names may have time stamps, and then a label's first word or a row name.
+  [[nodiscard]] ColumnNames by_count() const {
+    const Names& names = header_.cells;
+    std::set<std::size_t> cut;  // the columns whose cell goes on in the next
+    for (std::size_t i = 0; i + 1 < dialect_.filled; ++i) {
+      if (has_two_words(i) && is_time(rows_[0]->cells[i + 1])) cut.insert(i);
     }
-    return names;
+    const auto spare = [&] { return static_cast<Size>(dialect_.filled) - std::ssize(names) - std::ssize(cut); };
+    if (spare() == 1 && !names.empty() && has_two_words(0)) cut.insert(0);
+    const bool row_names = spare() == 1 && starts_with_row_names();
+    if (spare() != row_names) return {};
+    const std::size_t unnamed = row_names ? 1 + cut.count(0) : 0;
+    ColumnNames matched{Names(unnamed), unnamed};
+    for (auto name = names.begin(); name != names.end(); name += !cut.contains(matched.names.size() - 1))
+      matched.names.push_back(*name);
+    return matched;
   }
 
   /// As R's write.table has them.
@@ -120,20 +127,16 @@ ColumnNames name_columns(const TableLine& header, std::span<const TableLine> bel
 }
 
 void join_index_name(std::vector<TableLine>& lines, const Dialect& dialect) {
-  if (dialect.delimiter != ' ' || lines.size() < 3 || lines[0].marked || lines[1].marked) return;
-  const TableLine& above = lines[0];
-  Names joined = lines[1].cells;
-  if (joined.empty() || !lines[1].text.ends_with("  ") || characters(lines[1].text) != characters(above.text) ||
-      std::ranges::any_of(joined, is_number)) {
-    return;
-  }
-  const std::size_t index_end = ends_of(joined, lines[1].text).back();
-  const auto ends = ends_of(above.cells, above.text);
-  for (std::size_t i = 0; i < ends.size(); ++i) {
-    if (ends[i] - characters(above.cells[i]) > index_end) joined.push_back(above.cells[i]);
-  }
-  if (joined.size() == lines[1].cells.size() || !dialect.fits(joined)) return;
-  lines[1].cells = joined;
+  if (lines.size() < 3 || lines[0].marked || lines[1].marked) return;
+  TableLine& index = lines[1];
+  if (!index.text.ends_with("  ") || characters(index.text) != characters(lines[0].text)) return;
+  const Matcher matcher(lines[0], std::span(lines).subspan(2), dialect);
+  Names names = matcher.by_position(index.cells.size());
+  if (names.empty() && index.cells.size() == 1) names = matcher.by_position(2);  // of time stamps
+  if (names.empty() || index.cells.empty() || std::ranges::any_of(index.cells, is_number)) return;
+  for (std::size_t i = 0; i < names.size() && names[i].empty(); ++i)
+    names[i] = index.cells[std::min(i, index.cells.size() - 1)];
+  index.cells = names;
   lines.erase(lines.begin());
 }
 

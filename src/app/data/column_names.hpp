@@ -11,7 +11,7 @@ namespace tally::app {
 
 struct ColumnNames {
   Names names = {};  ///< by column; none if they do not match. A cell that blanks cut in two has its name twice.
-  bool row_names = false;
+  std::size_t row_names = 0;  ///< the first columns, which have no name
 };
 
 /// `below` holds the lines from the first row on.

@@ -67,7 +67,7 @@ class Preamble {
 
   /// Null where there is none, or where its cells do not match the columns.
   [[nodiscard]] const TableLine* header() const { return matched_.names.empty() ? nullptr : header_; }
-  [[nodiscard]] bool has_row_names() const { return matched_.row_names; }
+  [[nodiscard]] std::size_t row_names() const { return matched_.row_names; }
   [[nodiscard]] const TableLine* first_row() const { return first_ == end_ ? nullptr : first_; }
 
   [[nodiscard]] std::size_t column(const ColumnName& wanted) const {
@@ -84,8 +84,9 @@ class Preamble {
       reject(at(first_), "there is no header to find {} in; give the column's number, from 0", quote(name));
     const TableLine* nearest = header_ ? header_ : first_ - 1;
     if (places.empty()) {
-      const Names names =
-          header() ? Names(matched_.names.begin() + has_row_names(), matched_.names.end()) : nearest->cells;
+      const Names names = header()
+                              ? Names(matched_.names.begin() + static_cast<Size>(row_names()), matched_.names.end())
+                              : nearest->cells;
       reject(at(nearest), "no column is named {}; {}", quote(name), suggestion(name, names));
     }
     if (!header()) {
@@ -103,7 +104,7 @@ class Preamble {
   /// The columns of a file, apart from the row names that pandas and R add.
   [[nodiscard]] std::vector<std::size_t> all_columns() const {
     std::vector<std::size_t> all;
-    for (std::size_t i = header_ && (has_row_names() || has_corner(*header_));
+    for (std::size_t i = std::max<std::size_t>(row_names(), header_ && has_corner(*header_));
          i < std::max(filled_width(first_->cells), dialect_.filled); ++i) {
       all.push_back(i);
     }
@@ -231,7 +232,9 @@ class Preamble {
         above && has_numbers_ &&
         (above->marked ? dialect_.fits(dialect_.cells_of(above->text.substr(marker_length(above->text))))
                        : dialect_.delimiter == ' ' && above->cells.size() > dialect_.width);
-    if (named_above) header_ = above;
+    // Or the cells have several words, and push every number past the last name.
+    const bool shifted = above && !header_ && !name_columns(*above, {first_, end_}, dialect_).names.empty();
+    if (named_above || (shifted && has_numbers_ && !fits(*above))) header_ = above;
 
     const FirstLine verdict = judge(*first_);
     const bool bare = std::all_of(first_->cells.begin(), first_->cells.end(), is_number);
@@ -339,7 +342,7 @@ TextLayout find_layout(const Content& content, const TextOptions& options, bool 
     layout.header_line = content.at(preamble.header()->text).line;
     --layout.lines_above;
     layout.header = preamble.header()->text;
-    layout.row_names = preamble.has_row_names();
+    layout.row_names = preamble.row_names() > 0;
     for (const std::size_t column : layout.columns) layout.names.push_back(preamble.name_of(column));
   }
   return layout;
