@@ -98,6 +98,27 @@ void check_packed_runs(Size count, std::mt19937_64& random) {
   }
 }
 
+/// Every pair of extreme values, as what a bin holds and its only row.
+template <class T>
+void check_lone_rows() {
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> extremes{
+      0, 1, Limits::epsilon() / 2, Limits::denorm_min(), Limits::max(), Limits::infinity(), Limits::quiet_NaN()};
+  for (const T extreme : std::vector(extremes)) extremes.push_back(-extreme);
+  constexpr int width = 21;
+  Problem<T> problem{.bins = std::ssize(extremes), .width = width};
+  std::vector<T> wanted;
+  for (Size bin = 0; bin < problem.bins; ++bin) {
+    problem.indices.push_back(bin);
+    for (int c = 0; c < width; ++c) {
+      problem.out.push_back(extremes[bin]);
+      problem.values.push_back(extremes[c % extremes.size()]);
+      wanted.push_back(true_sum<T>({problem.out.back(), problem.values.back()}));
+    }
+  }
+  expect_exact_calls(problem, wanted);
+}
+
 /// Ties, cancellation, subnormals, overflow and non-finite values, in short runs and in ones that cross stretches.
 template <class T>
 void check_hard_sums(Size long_run, std::mt19937_64& random) {

@@ -27,6 +27,8 @@ TEST_F(Rows, HardSums) {
   check_hard_sums<float>(3000, random);
   check_hard_sums<double>(3000, random);
   check_last_bits();
+  check_lone_rows<float>();
+  check_lone_rows<double>();
 }
 
 TEST_F(Rows, SortPasses) { check_sort_passes(scale * 2, {1 << 6, 1 << 15, 1 << 22}, random); }

@@ -95,6 +95,9 @@ class HostWalk {
     const bool at_once = run.size() <= host_batch_rows && bin != no_position && !out_.converts();
     for (Size first = run.begin; first < run.end; first += host_batch_rows) {
       const RowBatch<T> batch = window.take({first, std::min(first + host_batch_rows, run.end)});
+      if constexpr (Totals::exact) {
+        if (at_once && batch.count == 1 && !batch.weights) return add_alone(batch, bin);
+      }
       for_blocks<T>(out_.columns, contiguous_, [&]<int N>(int column) {
         auto total = Totals::template Total<N>::identity();
         bool summed = false;
@@ -113,6 +116,19 @@ class HostWalk {
       });
     }
     if (!at_once && bin != no_position) finish(bin, running);
+  }
+
+  /// One addition is correctly rounded as it is.
+  [[gnu::noinline]] void add_alone(const RowBatch<T>& batch, Position bin) const {
+    TALLY_STRICT_FP
+    const Size step = rows_.values.converts() ? 1 : rows_.values.column_stride;
+    for_blocks<T>(out_.columns, contiguous_, [&]<int N>(int column) {
+      backend::prefetch(reinterpret_cast<std::uintptr_t>(batch.data) + (batch.later[0] + column * step) * sizeof(T));
+      T* __restrict const held = &out_.plain()(bin, column);
+      const T* __restrict const terms = batch.data + batch.offsets[0] + column * step;
+      TALLY_SIMD
+      for (int j = 0; j < N; ++j) held[j] = CertifiedTotal<T, N>::canonical(held[j] + terms[j]);
+    });
   }
 
   template <int N, class Total>
