@@ -59,6 +59,7 @@ TEST(Layouts, EachProgramsDefaultReadsLikeACleanFile) {
            {"pandas, printed by time",
             "                     n     w\n2020-01-01 10:00:01  7   1.5\n2020-01-02 10:00:01  8 -20.0\n", 3, "w"},
            {"R, times as row names", "n w\n2020-01-01 10:00:01 7 1.5\n2020-01-02 10:00:01 8 -20\n", 3, "w"},
+           {"pandas, printed, by a last word", "   n  unit price\n0  7         1.5\n1  8       -20.0\n", 2, "price"},
            {"pandas, a pivot with no index", "city,w,w\n,2019,2020\nOslo,3,1.5\nRome,4,-20.0\n", 2, "2020"},
            {"NumPy, a unit below the header", "# n w\n# w [kg]\n7 1.5\n8 -20\n", 1, "w"},
            {"NumPy", "# n w\n7.000000000000000000e+00 1.500000000000000000e+00\n8.0e+00 -2.0e+01\n# end\n", 1, "w"},

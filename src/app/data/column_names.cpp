@@ -114,6 +114,7 @@ class Matcher {
     if (is_quoted(rows_[0]->cells[0], rows_[0]->text)) return true;
     if (dialect_.delimiter == ',') return false;  // the extra cell may come from a decimal comma
     std::vector<Names> firsts;
+    firsts.reserve(rows_.size());
     for (const TableLine* row : rows_) firsts.push_back({row->cells[0]});
     return are_numbered(firsts) ||
            (!dialect_.numeric[0] && std::set(firsts.begin(), firsts.end()).size() == firsts.size());

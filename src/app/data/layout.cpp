@@ -72,8 +72,7 @@ class Preamble {
 
   [[nodiscard]] std::size_t column(const ColumnName& wanted) const {
     const std::string name = name_in(wanted);
-    const auto places =
-        header_ ? find_name(header() ? matched_.names : header_->cells, name) : std::vector<std::size_t>{};
+    const std::vector<std::size_t> places = places_of(name);
     const auto number = parse_number<std::uint64_t>(name);
     const std::size_t width = std::max(first_->cells.size(), dialect_.width);
     if (number && (places.empty() || (*number < width && std::holds_alternative<Size>(wanted)))) {
@@ -131,6 +130,19 @@ class Preamble {
   static bool has_corner(const TableLine& line) { return line.cells.size() > 1 && line.cells[0].empty(); }
   [[nodiscard]] Location at(const TableLine* line) const { return content_.at(line->text); }
   [[nodiscard]] bool fits(const TableLine& line) const { return dialect_.fits(line.cells); }
+
+  /// A printed name of several words is also found by its last.
+  [[nodiscard]] std::vector<std::size_t> places_of(const std::string& name) const {
+    if (!header()) return header_ ? find_name(header_->cells, name) : std::vector<std::size_t>{};
+    std::vector<std::size_t> places = find_name(matched_.names, name);
+    if (!places.empty()) return places;
+    for (const std::size_t word : find_name(header_->cells, name)) {
+      for (std::size_t i = 0; i < matched_.names.size(); ++i) {
+        if (matched_.names[i].end() == header_->cells[word].end()) places.push_back(i);
+      }
+    }
+    return places;
+  }
 
   /// A header in a comment need not have the table's delimiter.
   [[nodiscard]] Names comment_cells(std::string_view line) const {
