@@ -118,6 +118,7 @@ class HostAdder {
     }
   }
 
+  /// Passed by reference. A copy is one wide load of several narrow stores, which waits for every update in flight.
   template <class Index, class T>
   struct Block {
     const Index* bins;
@@ -144,7 +145,7 @@ class HostAdder {
 
   /// The commonest loop is a function of its own, so that it has the registers to itself.
   template <class Index, class T, class Stride>
-  [[gnu::noinline, gnu::flatten]] void add_plainly(const Block<Index, T> block, const Word* words, Word* out,
+  [[gnu::noinline, gnu::flatten]] void add_plainly(const Block<Index, T>& block, const Word* words, Word* out,
                                                    Stride stride) {
     const Target target = target_;
     bool dropped = false;
@@ -160,7 +161,7 @@ class HostAdder {
   /// Takes turns among eight parts of the block. A run's additions wait for each other, but those of eight runs
   /// overlap, and no branch depends on where a run ends.
   template <class Index, class T>
-  [[gnu::noinline, gnu::flatten]] void add_interleaved(const Block<Index, T> block, const Word* words, Word* out) {
+  [[gnu::noinline, gnu::flatten]] void add_interleaved(const Block<Index, T>& block, const Word* words, Word* out) {
     constexpr int part = host_block / group;
     const Target target = target_;
     bool dropped = false;
@@ -174,7 +175,7 @@ class HostAdder {
 
   /// `lower` marks a plane below the top one, where most words may be zero.
   template <class Index, class T, class Stride>
-  void add_words(const Block<Index, T> block, const Word* words, Word* out, Stride stride, bool lower) {
+  void add_words(const Block<Index, T>& block, const Word* words, Word* out, Stride stride, bool lower) {
     // With more zeros than this, a branch that skips them is predicted.
     constexpr int sparse_zeros = host_block * 7 / 8;
     const Target target = target_;
