@@ -21,7 +21,7 @@ add_library_test(2_threads 2 -*Large*)
 if(Kokkos_ENABLE_OPENMP AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
   add_library_test(1_thread 1 -*Large*)
   add_library_test(3_threads 3 -*Large*)
-  add_library_test(48_threads 48 *Teams*:ExactProperty*)
+  add_library_test(48_threads 48 *Teams*:ExactProperty*:Rows.VeryWide)
 endif()
 
 # ASan and UBSan, on unoptimised code, which compiles soonest. A GPU's compiler has neither.

@@ -18,6 +18,21 @@ TEST_F(Rows, AnyShape) {
   check_shapes<Max, float>(scale, 1, random);
 }
 
+/// Host threads share these by columns too, and a plan takes them a part of the columns at a time.
+TEST_F(Rows, VeryWide) {
+  for (const int fusion : {0, 2}) {
+    expect_every_call<Sum>(small_problem<float>(Pattern::with_bad, 530, 7, 4101, fusion, random));
+    expect_every_call<Sum>(small_problem<double>(Pattern::sorted, 190, 40, 2200, fusion, random));
+  }
+  Problem<float> cramped = small_problem<float>(Pattern::with_bad, 200, 3, 2100, 0, random);
+  std::vector<float> wanted = cramped.out;
+  cramped.for_terms([&](Size place, float term) { wanted[place] += term; });
+  for (const Size bytes : {2000, 20000}) {
+    cramped.options.max_bytes = bytes;
+    if (detail::on_host<Exec>) expect_same_bits("segments in little memory", by_segments<Sum>(cramped, Auto{}), wanted);
+  }
+}
+
 TEST_F(Rows, PackedRuns) {
   check_packed_runs<float>(scale / 4, random);
   check_packed_runs<double>(scale / 4, random);

@@ -18,6 +18,13 @@ template <class Exec>
   return static_cast<int>(std::clamp<Size>(elements / least_per_thread, 1, exec.concurrency()));
 }
 
+/// The columns of a grid of `threads` that leaves none idle: as many as can be, up to `most`.
+inline int threads_across(int threads, Size most) {
+  int across = static_cast<int>(std::clamp<Size>(most, 1, threads));
+  while (threads % across != 0) --across;
+  return across;
+}
+
 /// Calls task(0) to task(tasks - 1) in parallel and waits for them, so that tasks may refer to the stack.
 template <class Exec>
 [[gnu::noinline]] void run_tasks(const char* label, const Exec& exec, int tasks, Callback<void(int)> task) {

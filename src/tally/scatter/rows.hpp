@@ -33,7 +33,6 @@ std::string_view scatter_rows_on_host(const Context<Exec>& context, const RowSou
   constexpr Size copied_bytes_per_index = 4;  // every owner reads every index, which costs as much as copying these
   constexpr Size least_owned_bytes = 32;      // of a row for each thread, to hide that reading
   constexpr Size least_run = 16;              // a segmented sum of shorter runs is slower than adding each row
-  constexpr Size long_row_bytes = 2048;       // from here on, a sort is nothing beside the rows, and balances them best
   constexpr double most_owner_load = 2;       // in fair shares; a hotter bin makes other threads wait
   const int threads = row_threads_for(context, source);
   const Size row_bytes = out.columns * sizeof(T);
@@ -51,11 +50,11 @@ std::string_view scatter_rows_on_host(const Context<Exec>& context, const RowSou
     return PrivateBins::name;
   }
   // A dry run counts the memory of the sort, since the data may choose it.
-  const RowSample sample = context.measuring() ? RowSample{} : sample_rows(source.indices, threads);
+  const int ranges = bin_ranges_for(out, threads);
+  const RowSample sample = context.measuring() ? RowSample{} : sample_rows(source.indices, ranges);
   const bool long_runs = sample.in_order && out.rows * least_run <= source.size();
-  const bool owners_lose = sample.hottest_share * threads > most_owner_load ||
-                           (long_runs && row_bytes < least_owned_bytes * threads) ||
-                           (threads > 2 && row_bytes >= long_row_bytes && !sample.in_order);
+  const bool owners_lose =
+      sample.hottest_share * ranges > most_owner_load || (long_runs && row_bytes < least_owned_bytes * threads);
   if (may_sort && (owners_lose || context.measuring())) {
     sort_and_gather<PlainTotals<Op, T>>(context, source, out);
     return SortGather::name;

@@ -32,13 +32,14 @@ class RunReduction {
     const bool fixed = std::is_floating_point_v<T> && summing == Summing::fixed_order;
     if constexpr (on_host<Exec>) {
       constexpr Size most_fixed_stretches = 128, least_fixed_stretch = 256;  // a join costs as much as a few rows
+      const int threads = threads_for(context.exec, positions * width);
+      const int slabs = threads_across(threads, divide_up(width, host_slab_columns));  // which need no join
       stretches_ =
           static_cast<int>(fixed && !Totals::exact ? std::bit_floor<std::uint64_t>(std::clamp<Size>(
                                                          positions / least_fixed_stretch, 1, most_fixed_stretches))
-                                                   : std::min<Size>(threads_for(context.exec, positions * width),
-                                                                    std::max<Size>(positions, 1)));
+                                                   : std::clamp<Size>(positions, 1, threads / slabs));
       while (host_carry_bytes<Totals>(stretches_, 1) > context.available()) stretches_ /= 2;
-      bytes_ = host_carry_bytes<Totals>(stretches_, width);
+      bytes_ = host_carry_bytes<Totals>(stretches_, std::min(width, slabs * host_slab_columns));
     } else {
       const backend::Limits limits = backend::limits(context.exec);
       team_size_ = team_size_for(context, limits, row_threads, row_threads);

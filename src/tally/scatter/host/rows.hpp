@@ -3,7 +3,8 @@
 // - private_bins: a share of the updates, and a copy of the output to add them to. It wins where the output is small.
 // - column_blocks: a block of the columns. It wins for column-major rows, whatever the indices, with no extra memory.
 // - owner: a range of the bins, with about a fair share of the updates. Every thread reads all the indices, which is
-//   cheap beside the rows, and picks its own. No extra memory.
+//   cheap beside the rows, and picks its own. Several threads share a range of very wide rows, by columns. No extra
+//   memory.
 #pragma once
 
 #include <algorithm>
@@ -68,6 +69,12 @@ template <class Op, class Exec, class T>
   });
 }
 
+template <class Op, class T>
+void add_slab(RowSource<T> source, const Array<T>& out, Interval columns, Interval bins) {
+  source.rows.values = slab_of(source.rows.values, columns);
+  RowAdder<Op, T>::add(source, slab_of(out, columns), {0, source.size()}, bins);
+}
+
 template <class Op, class Exec, class T>
 [[gnu::noinline]] void add_column_blocks(const Context<Exec>& context, const RowSource<T>& source, const Array<T>& out,
                                          int threads) {
@@ -78,9 +85,7 @@ template <class Op, class Exec, class T>
     // Column-major arrays are taken one column at a time, so that the output's column stays in cache.
     const Size step = out.column_stride > out.row_stride && source.rows.values.row_stride == 1 ? 1 : own.size();
     for (Size first = own.begin; first < own.end; first += step) {
-      RowSource<T> block = source;
-      block.rows.values = slab_of(source.rows.values, {first, first + step});
-      RowAdder<Op, T>::add(block, slab_of(out, {first, first + step}), {0, source.size()}, {0, out.rows});
+      add_slab<Op>(source, out, {first, first + step}, {0, out.rows});
     }
   });
 }
@@ -89,27 +94,37 @@ struct RowSample : BinSample {
   bool in_order = false;
 };
 
+/// How many ranges `owner` cuts the bins into. Fewer are easier to balance, but a core reads short pieces slowly.
+template <class T>
+int bin_ranges_for(const Array<T>& out, int threads) {
+  constexpr Size least_piece_bytes = 8192;
+  return threads / threads_across(threads, out.columns * sizeof(T) / least_piece_bytes);
+}
+
 /// One index from each of many equal strata, at a fixed pseudo-random place.
-inline RowSample sample_rows(const AnyIndices& indices, int threads) {
-  const Size count = std::min<Size>(indices.count, Size{64} * std::max(threads, 4));  // shares within a tenth or so
+inline RowSample sample_rows(const AnyIndices& indices, int ranges) {
+  if (ranges == 1) return {};
+  const Size count = std::min<Size>(indices.count, Size{64} * std::max(ranges, 4));  // shares within a tenth or so
   std::vector<Size> bins;
   for (Size i = 0; i < count; ++i) {
     const Interval stratum = share(indices.count, i, count);
     const Size bin = indices(stratum.begin + static_cast<Size>((i * 0x9e3779b97f4a7c15U >> 20) % stratum.size()));
     if (bin < indices.bins) bins.push_back(bin);
   }
-  return {summarise(bins, threads), std::is_sorted(bins.begin(), bins.end())};
+  return {summarise(bins, ranges), std::is_sorted(bins.begin(), bins.end())};
 }
 
 template <class Op, class Exec, class T>
 [[gnu::noinline]] void add_rows_by_owner(const Context<Exec>& context, const RowSource<T>& source, const Array<T>& out,
                                          const BinSample& sample, int threads) {
-  const auto splitter = [&](int part) {
-    return part == 0 ? 0 : part == threads ? out.rows : sample.quantile(part, threads);
+  const int ranges = bin_ranges_for(out, threads), slabs = threads / ranges;
+  const auto splitter = [&](int range) {
+    return range == 0 ? 0 : range == ranges ? out.rows : sample.quantile(range, ranges);
   };
   run_tasks("tally::scatter::owner::rows", context.exec, threads, [&](int thread) {
-    const Interval bins{splitter(thread), splitter(thread + 1)};
-    if (bins.size() > 0) RowAdder<Op, T>::add(source, out, {0, source.size()}, bins);
+    const Interval bins{splitter(thread / slabs), splitter(thread / slabs + 1)};
+    const Interval columns = share(out.columns, thread % slabs, slabs, cache_line_bytes / sizeof(T));
+    if (bins.size() > 0) add_slab<Op>(source, out, columns, bins);
   });
 }
 
@@ -127,7 +142,7 @@ void run_scatter(Owner, Context<Exec> context, const RowSource<T>& source, Array
   if constexpr (on_host<Exec>) {
     const int threads = row_threads_for(context, source);
     if (!context.measuring())
-      add_rows_by_owner<Op>(context, source, out, sample_rows(source.indices, threads), threads);
+      add_rows_by_owner<Op>(context, source, out, sample_rows(source.indices, bin_ranges_for(out, threads)), threads);
   }
 }
 

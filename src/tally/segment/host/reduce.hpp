@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <span>
 
@@ -31,9 +32,9 @@ class HostWalk {
 
   /// The totals of the two runs that a stretch may share: the one it inherits, and the one it hands on.
   struct Carry {
-    Position* bins;
     Word* words;
-    [[nodiscard]] TotalRow<Word> row(int which, int width) const { return {words + which * planes * width, width}; }
+    int width;
+    [[nodiscard]] TotalRow<Word> row(int which) const { return {words + which * planes * width, width}; }
   };
 
   /// `rows` and `out` are one slab.
@@ -44,7 +45,8 @@ class HostWalk {
         contiguous_((rows.values.column_stride == 1 || rows.values.converts()) &&
                     (out.column_stride == 1 || out.converts())) {}
 
-  [[gnu::noinline, gnu::flatten]] void walk(Interval stretch, const Carry& carry) const {
+  /// Returns the bins of the carry's two runs, or no_position for one that there is not.
+  [[gnu::noinline, gnu::flatten]] std::array<Position, 2> walk(Interval stretch, const Carry& carry) const {
     constexpr int runs_ahead = 8;  // of the scout, which prefetches the output
     constexpr Size short_run = 8;  // with longer runs, the output's misses count for little
     const HostWalk self = *this;   // stores to the output cannot alias a local copy
@@ -53,16 +55,18 @@ class HostWalk {
     RowWindow<T> window(runs_, rows_, stretch.end, widened);
     RunCursor cursor(runs_, stretch), scout = cursor;
     const bool scouts = (runs_.pairs || runs_.bin_of) && runs_.positions < short_run * runs_.bins;
+    std::array<Position, 2> carried{no_position, no_position};
     for (Size lead = runs_ahead; cursor.next(); ++lead) {
       for (; scouts && lead > 0 && scout.next(); --lead) {
         if (!scout.is_dropped()) prefetch_row(self.out_, scout.bin());
       }
       if (cursor.is_dropped()) continue;
       const bool inherited = cursor.is_inherited(), shared = inherited || cursor.is_unfinished();
-      if (shared) carry.bins[inherited ? 0 : 1] = cursor.bin();
+      if (shared) carried[inherited ? 0 : 1] = cursor.bin();
       self.sum_run(window, cursor.run(), shared ? no_position : cursor.bin(),
-                   shared ? carry.row(inherited ? 0 : 1, out_.columns) : TotalRow<Word>{running, out_.columns});
+                   shared ? carry.row(inherited ? 0 : 1) : TotalRow<Word>{running, out_.columns});
     }
+    return carried;
   }
 
   [[gnu::noinline]] void merge(TotalRow<Word> into, TotalRow<Word> from) const {
@@ -175,50 +179,66 @@ class HostWalk {
   }
 };
 
+/// To take this many columns at once.
 template <class Totals>
-std::size_t host_carry_bytes(int stretches, int width) {
-  const std::size_t row = sizeof(typename Totals::template LongTotal<1>) * std::min(width, host_slab_columns);
+std::size_t host_carry_bytes(int stretches, Size columns) {
+  const std::size_t row = sizeof(typename Totals::template LongTotal<1>) * columns;
   return stretches > 1 ? stretches * 2 * (row + sizeof(Position)) : 0;
 }
 
-/// The runs must be disjoint. The result depends on the number of stretches, but not on that of the threads. Where
-/// `memory` is short the slabs are narrower, and it must hold one column at least.
+/// Takes the `columns` of all stretches in one launch, and joins the stretches in another.
+template <class Totals, class Exec, class T>
+void reduce_columns_on_host(const Exec& exec, int stretches, const Runs& runs, const Rows<T>& rows,
+                            const AnyArray<T>& out, Interval columns, std::byte* memory) {
+  using Walk = HostWalk<Totals>;
+  constexpr Size least_columns = 128;  // of a slab that is cut only to keep threads busy
+  const int threads = threads_for(exec, runs.positions * columns.size());
+  const Size across = std::clamp<Size>(columns.size() / least_columns, 1, divide_up(threads, stretches));
+  const int slabs = static_cast<int>(round_up(divide_up(columns.size(), host_slab_columns), across));
+  const Size column_words = stretches > 1 ? 2 * Walk::planes : 0;
+  auto* const words = reinterpret_cast<typename Walk::Word*>(memory);
+  auto* const bins = reinterpret_cast<Position*>(words + stretches * columns.size() * column_words);
+  const auto for_tasks = [&](const char* label, const auto& body) {
+    run_tasks(label, exec, stretches * slabs, [&](int task) {
+      const Interval own = share(columns.size(), task % slabs, slabs, cache_line_bytes / sizeof(T));
+      const Interval slab{columns.begin + own.begin, columns.begin + own.end};
+      Rows<T> part = rows;
+      part.values = slab_of(rows.values, slab);
+      body(Walk(runs, part, slab_of(out, slab)), task / slabs, own.begin == 0, [&](int stretch) {
+        return typename Walk::Carry{words + (stretch * columns.size() + own.begin) * column_words,
+                                    static_cast<int>(own.size())};
+      });
+    });
+  };
+  for_tasks("tally::segment::walk", [&](const Walk& walk, int stretch, bool first_slab, const auto& carry) {
+    const auto shared = walk.walk(share(runs.positions, stretch, stretches), carry(stretch));
+    if (first_slab && stretches > 1) std::copy(shared.begin(), shared.end(), bins + 2 * stretch);
+  });
+  if (stretches == 1) return;
+  for_tasks("tally::segment::join", [&](const Walk& walk, int stretch, bool, const auto& carry) {
+    const Position bin = bins[2 * stretch + 1];
+    if (bin == no_position) return;
+    for (int next = stretch + 1; next < stretches && bins[2 * next] == bin; ++next) {
+      walk.merge(carry(stretch).row(1), carry(next).row(0));
+    }
+    walk.finish(bin, carry(stretch).row(1));
+  });
+}
+
+/// The runs must be disjoint. The result depends on the number of stretches, but not on that of the threads. It takes
+/// as many columns at a time as `memory` holds carries for, which must be one at least.
 template <class Totals, class Exec, class T>
 [[gnu::noinline]] void reduce_runs_on_host(const Exec& exec, int stretches, const Runs& given_runs, const Rows<T>& rows,
                                            const AnyArray<T>& out, std::span<std::byte> memory) {
-  using Walk = HostWalk<Totals>;
+  constexpr Size line = cache_line_bytes / sizeof(T);
   const Runs runs = given_runs.resolved();
-  int width = std::min(out.columns, host_slab_columns);
-  while (host_carry_bytes<Totals>(stretches, width) > memory.size()) width /= 2;
-  const int slabs = static_cast<int>(divide_up(out.columns, width)), row_words = Walk::planes * width;
-  auto* const words = reinterpret_cast<typename Walk::Word*>(memory.data());
-  auto* const bins = reinterpret_cast<Position*>(words + (stretches > 1 ? Size{2} * stretches * row_words : 0));
-  const auto carry = [&](Size stretch) {
-    return typename Walk::Carry{bins + 2 * stretch, words + 2 * stretch * row_words};
-  };
-  const auto walk_of = [&](int slab) {
-    const Interval columns{Size{slab} * width, std::min<Size>(Size{slab + 1} * width, out.columns)};
-    Rows<T> part = rows;
-    part.values = slab_of(rows.values, columns);
-    return std::pair{Walk(runs, part, slab_of(out, columns)), static_cast<int>(columns.size())};
-  };
-  const char* label = "tally::segment::walk";
-  if (stretches == 1) {
-    return run_tasks(label, exec, slabs, [&](int slab) { walk_of(slab).first.walk({0, runs.positions}, {}); });
+  Size width = out.columns;
+  while (host_carry_bytes<Totals>(stretches, width) > memory.size()) {
+    width = width > 2 * line ? round_up(width / 2, line) : width / 2;
   }
-  for (int slab = 0; slab < slabs; ++slab) {
-    const auto [walk, columns] = walk_of(slab);
-    std::fill_n(bins, 2 * stretches, no_position);
-    run_tasks(label, exec, stretches,
-              [&](int stretch) { walk.walk(share(runs.positions, stretch, stretches), carry(stretch)); });
-    run_tasks("tally::segment::join", exec, stretches, [&](int stretch) {
-      const Position bin = carry(stretch).bins[1];
-      if (bin == no_position) return;
-      for (int next = stretch + 1; next < stretches && carry(next).bins[0] == bin; ++next) {
-        walk.merge(carry(stretch).row(1, columns), carry(next).row(0, columns));
-      }
-      walk.finish(bin, carry(stretch).row(1, columns));
-    });
+  for (Size first = 0; first < out.columns; first += width) {
+    reduce_columns_on_host<Totals>(exec, stretches, runs, rows, out,
+                                   {first, std::min<Size>(first + width, out.columns)}, memory.data());
   }
 }
 
