@@ -7,6 +7,22 @@
 
 namespace tally::detail {
 
+/// Returns false, with nothing done, if the memory allows no batch.
+template <class Exec, class Index, ReductionOp Op, class T>
+bool partition_on_gpu(Context<Exec> context, const ArraySource<Index, T>& source, const PlainTarget<Op, T>& target) {
+  auto* const counters = context.template take<PartitionCounters>(1);
+  GpuPartition<Op, Exec, T> partition(context, source.size(), target.out);
+  if (partition.batch() <= 0) return false;
+  partition.reserve(context, counters);
+  if (context.measuring()) return true;
+  source.for_batches(partition.batch(), [&](const ArraySource<Index, T>& batch) {
+    fill("tally::scatter::partition::clear", context.exec, reinterpret_cast<Position*>(counters),
+         sizeof *counters / sizeof(Position), Position{0});
+    partition.run(context.exec, {batch.indices, target.out.rows}, batch.values);
+  });
+  return true;
+}
+
 template <ReductionOp Op, class Exec, UpdateSource Source, class T>
 void run_scatter(Partition, Context<Exec> context, const Source& source, Array<T> out) {
   static_assert(is_array_source<Source>, "tally: Partition takes an index array and a value array, not a functor");
@@ -19,17 +35,7 @@ void run_scatter(Partition, Context<Exec> context, const Source& source, Array<T
     if constexpr (on_host<Exec>) {
       ran = partition_on_host(context, column, target, std::min<Size>(source.size(), host_block));
     } else {
-      Context<Exec> local = context;
-      auto* const counters = local.template take<PartitionCounters>(1);
-      GpuPartition<Op, Exec, T> partition(local, column.size(), target.out);
-      ran = partition.batch() > 0;
-      if (ran) partition.reserve(local, counters);
-      for (Size first = 0; ran && first < column.size() && !context.measuring(); first += partition.batch()) {
-        const Source batch = column.part({first, std::min(first + partition.batch(), column.size())});
-        fill("tally::scatter::partition::clear", context.exec, reinterpret_cast<Position*>(counters),
-             sizeof *counters / sizeof(Position), Position{0});
-        partition.run(context.exec, {batch.indices, out.rows}, batch.values);
-      }
+      ran = partition_on_gpu(context, column, target);
     }
     if (!ran)
       fail<WorkspaceExceeded>(Partition::name, " needs more extra memory than the ", context.available(),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <concepts>
 
 #include "tally/core/array.hpp"
@@ -28,6 +29,11 @@ struct ArraySource {
 
   [[nodiscard]] KOKKOS_FUNCTION Size size() const { return indices.rows; }
   [[nodiscard]] ArraySource part(Interval items) const { return {rows_of(indices, items), rows_of(values, items)}; }
+  /// Calls body(part) for each batch of up to `most` items.
+  template <class Body>
+  void for_batches(Size most, const Body& body) const {
+    for (Size first = 0; first < size(); first += most) body(part({first, std::min(first + most, size())}));
+  }
   [[nodiscard]] KOKKOS_FUNCTION bool is_flat() const {
     return indices.row_stride == 1 && values.row_stride == 1 && values.columns == 1;
   }

@@ -71,9 +71,8 @@ std::string_view route_on_gpu(Context<Exec> context, const ArraySource<Index, T>
   router.partitions = out.rows <= std::min(most_partitioned, most_bins_per_update * partition.batch()) &&
                       partition.batch() >= least && partition.windows() <= most_windows;
   if (router.partitions) partition.reserve(context, router.counters);
-  const Size most = router.partitions ? partition.batch() : source.size();
-  for (Size first = 0; first < source.size() && !context.measuring(); first += most) {
-    const auto batch = source.part({first, std::min(first + most, source.size())});
+  if (context.measuring()) return Cached::name;
+  source.for_batches(router.partitions ? partition.batch() : source.size(), [&](const ArraySource<Index, T>& batch) {
     scatter_cached(context, batch, target, router);
     if (router.orders) {
       using Kernel = AtomicsInOrder<Index, Op, T>;
@@ -84,7 +83,7 @@ std::string_view route_on_gpu(Context<Exec> context, const ArraySource<Index, T>
           Kernel{batch, target, router.counters});
     }
     if (router.partitions) partition.run(context.exec, {batch.indices, out.rows}, batch.values);
-  }
+  });
   return Cached::name;
 }
 

@@ -49,6 +49,15 @@ KOKKOS_FORCEINLINE_FUNCTION Key claim_slot(const Team& team, Key* slot, Key key,
   return held == no_key && inserts ? team.compare_exchange(slot, no_key, key) : held;
 }
 
+/// Combines replica(0) to replica(count - 1), a power of two of them, beginning at `start`. Neighbouring threads give
+/// different starts, and so read different banks.
+template <ReductionOp Op, class Stored, class Total = Wide<Op, Stored>, class Replica>
+KOKKOS_FORCEINLINE_FUNCTION Stored fold_replicas(Key count, Key start, const Replica& replica) {
+  auto total = Op::template identity<Total>();
+  for (Key c = 0; c < count; ++c) update<Op, Total>(total, replica((c + start) & (count - 1)));
+  return static_cast<Stored>(total);
+}
+
 /// Scratch begins with this much for the team's own state.
 inline constexpr int cache_header_bytes = 256;
 
@@ -82,6 +91,14 @@ struct CacheLayout {
   }
 };
 
+/// Words that scratch holds as they are. FloatScale is the other form.
+template <class Word>
+struct Unconverted {
+  KOKKOS_FORCEINLINE_FUNCTION static bool can_store(Word) { return true; }
+  KOKKOS_FORCEINLINE_FUNCTION static Word to_stored(Word word) { return word; }
+  KOKKOS_FORCEINLINE_FUNCTION static Word from_stored(Word word) { return word; }
+};
+
 enum class TableState { closed, inserting, frozen };
 
 template <UpdateTarget Target, TeamHandle Team>
@@ -89,7 +106,6 @@ class BinCache {
   using Op = typename Target::Op;
   using Word = typename Target::Word;
   using Stored = typename Target::Stored;
-  static constexpr bool converts = !std::is_same_v<Word, Stored>;
 
  public:
   TableState table = TableState::closed;
@@ -102,8 +118,8 @@ class BinCache {
   /// `Hot` looks the key up among the hot ones, which there must be.
   template <bool Hot = false>
   KOKKOS_FORCEINLINE_FUNCTION void add(Key key, Word word) {
-    if (const Key offset = key - first_; offset < keys_ && can_store(word))
-      return add_to_window<Hot>(offset, to_stored(word));
+    if (const Key offset = key - first_; offset < keys_ && form().can_store(word))
+      return add_to_window<Hot>(offset, form().to_stored(word));
     if (key != no_key) add_elsewhere(key, word);
   }
 
@@ -193,18 +209,12 @@ class BinCache {
   int log2_replicas_ = 0;
   bool has_hot_keys_ = false;
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool can_store([[maybe_unused]] Word word) const {
-    if constexpr (converts) {
-      return target_.can_store(word);
+  /// How a word becomes a Stored, and back.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION decltype(auto) form() const {
+    if constexpr (std::is_same_v<Word, Stored>) {
+      return Unconverted<Word>{};
     } else {
-      return true;
-    }
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Stored to_stored(Word word) const {
-    if constexpr (converts) {
-      return target_.to_stored(word);
-    } else {
-      return word;
+      return target_;
     }
   }
 
@@ -238,9 +248,9 @@ class BinCache {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_elsewhere(Key key, Word word) const {
-    const int slot = table == TableState::closed || !can_store(word) ? -1 : find(key);
+    const int slot = table == TableState::closed || !form().can_store(word) ? -1 : find(key);
     if (slot >= 0) {
-      update_atomically<Op>(words() + slot, to_stored(word), team_);
+      update_atomically<Op>(words() + slot, form().to_stored(word), team_);
     } else {
       update_atomically<Op>(target_.out.data + key, word);
     }
@@ -267,38 +277,27 @@ class BinCache {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void flush_window() const {
-    // A thread sums the replicas of one key in one row of banks, and starts in another bank than its neighbours.
+    // A thread sums the replicas of one key in one row of banks.
     const int log2_summed = Kokkos::min(log2_replicas_, floor_log2(layout_.banks)), summed = 1 << log2_summed;
     const Key sums = keys_ << (log2_replicas_ - log2_summed);
     TALLY_NO_UNROLL
     for (int plane = 0; plane < layout_.planes; ++plane) {
       TALLY_NO_UNROLL
       for (Key i = team_.rank(); i < sums; i += team_.size()) {
-        auto total = Op::template identity<Wide<Op, Stored>>();
-        for (int c = 0; c < summed; ++c) {
-          update<Op, Wide<Op, Stored>>(
-              total, words()[swizzled(((plane * sums + i) << log2_summed) + ((c + i) & (summed - 1)))]);
-        }
+        const auto replica = [&](Key c) { return words()[swizzled(((plane * sums + i) << log2_summed) + c)]; };
         flush((layout_.first_plane + plane) * layout_.plane_size + first_ + (i >> (log2_replicas_ - log2_summed)),
-              static_cast<Stored>(total));
+              fold_replicas<Op, Stored>(summed, i, replica));
       }
     }
     TALLY_NO_UNROLL
     for (int i = team_.rank(); has_hot_keys_ && i < layout_.hot_keys; i += team_.size()) {
-      auto total = Op::template identity<Wide<Op, Stored>>();
-      for (int c = 0; c < layout_.banks; ++c)
-        update<Op, Wide<Op, Stored>>(total, hot_words()[i * layout_.banks + ((c + i) & (layout_.banks - 1))]);
-      flush(first_ + hot_offsets()[i], static_cast<Stored>(total));
+      const auto replica = [&](Key c) { return hot_words()[i * layout_.banks + c]; };
+      flush(first_ + hot_offsets()[i], fold_replicas<Op, Stored>(layout_.banks, i, replica));
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void flush(Key key, Stored word) const {
-    if (is_identity<Op>(word)) return;
-    if constexpr (converts) {
-      update_atomically<Op>(target_.out.data + key, target_.from_stored(word));
-    } else {
-      update_atomically<Op>(target_.out.data + key, word);
-    }
+    if (!is_identity<Op>(word)) update_atomically<Op>(target_.out.data + key, form().from_stored(word));
   }
 };
 

@@ -169,9 +169,10 @@ template <class Exec, class Index, ReductionOp Op, class T>
   const Size batch = divide_up(source.size(), divide_up(source.size(), most)), bins = target.out.rows;
   auto* const records = context.template take<Update<T>>(batch);
   const int threads = threads_for(context.exec, batch);
-  for (Size first = 0; first < source.size() && !context.measuring(); first += batch) {
-    HostPartition partition(context.exec, source.part({first, std::min(first + batch, source.size())}), bins,
-                            HostPartition<Index, T>::shift_for(bins, sizeof(T), threads), threads);
+  if (context.measuring()) return true;
+  source.for_batches(batch, [&](const ArraySource<Index, T>& part) {
+    HostPartition partition(context.exec, part, bins, HostPartition<Index, T>::shift_for(bins, sizeof(T), threads),
+                            threads);
     partition.for_buckets(context.exec, records, [&](int, int bucket) {
       partition.prefetch(target.out, bucket);
       HostAdder adder(target);
@@ -179,7 +180,7 @@ template <class Exec, class Index, ReductionOp Op, class T>
       adder.finish();
     });
     if (partition.in_range() == source.size()) context.report->known_in_range = source.size();
-  }
+  });
   return true;
 }
 

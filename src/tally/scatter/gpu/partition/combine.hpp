@@ -68,12 +68,12 @@ struct CombineKernel {
             });
         team.barrier();
         for (Position slot = team.rank(); slot < window; slot += team.size()) {
-          Stored total = Op::template identity<Stored>();
-          for (Position r = 0; r < replicas; ++r) {  // each thread starts in another bank
-            Stored& word = words[(slot << log2_copies) + ((r + slot) & (replicas - 1))];
-            update<Op>(total, word);
+          const Stored total = fold_replicas<Op, Stored, Stored>(replicas, slot, [&](Position r) {
+            Stored& word = words[(slot << log2_copies) + r];
+            const Stored held = word;
             word = Op::template identity<Stored>();
-          }
+            return held;
+          });
           if (!is_identity<Op>(total))
             update_atomically<Op>(&out(partition.map.bin(bucket, first + slot)), to_term(total));
         }
