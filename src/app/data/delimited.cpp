@@ -204,9 +204,12 @@ class TableReader {
                     layout_.header_line > 0 ? fmt::format("header on line {}", layout_.header_line) : "no header",
                     delimiter == Dialect::one_column ? "one column" : fmt::format("{}-separated", word_for(delimiter)),
                     decimal_commas ? ", with decimal commas" : "", skipped.empty() ? "no line" : join(skipped));
-    if (layout_.row_names) stored.reading += "; column 0 counts as row names";
+    if (layout_.row_names == 1) stored.reading += "; column 0 counts as row names";
+    if (layout_.row_names > 1)
+      stored.reading += fmt::format("; columns 0 to {} count as row names", layout_.row_names - 1);
     if (layout_.header_line == 0 && !options_.header && are_positions(layout_.dialect.cells_of(layout_.data)))
-      stored.reading += "; the first row counts as data, though pandas names columns so";
+      stored.reading +=
+          "; the first row counts as data, though pandas names columns so ('header: true' says that it did)";
     if (const std::string_view label = label_of_totals(); !label.empty())
       stored.reading += fmt::format("; the last row, {}, counts as data", quote(label));
   }

@@ -354,7 +354,7 @@ TextLayout find_layout(const Content& content, const TextOptions& options, bool 
     layout.header_line = content.at(preamble.header()->text).line;
     --layout.lines_above;
     layout.header = preamble.header()->text;
-    layout.row_names = preamble.row_names() > 0;
+    layout.row_names = preamble.row_names();
     for (const std::size_t column : layout.columns) layout.names.push_back(preamble.name_of(column));
   }
   return layout;

@@ -14,9 +14,9 @@ struct TextLayout {
   std::vector<std::size_t> columns = {};  ///< those selected
   std::vector<std::string> names = {};    ///< of those; none without a header
   std::string_view header = {};
-  bool row_names = false;  ///< column 0 was taken to have no name in the header
-  Size header_line = 0;    ///< 0 without a header
-  Size lines_above = 0;    ///< the lines above the data, but for the header
+  std::size_t row_names = 0;  ///< the first columns, which were taken to have no name in the header
+  Size header_line = 0;       ///< 0 without a header
+  Size lines_above = 0;       ///< the lines above the data, but for the header
 };
 
 /// With `labels`, the selected column need not hold numbers. Throws BadInput where the file could be read in two ways,
