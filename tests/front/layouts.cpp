@@ -248,8 +248,8 @@ TEST(Layouts, TheReadingSaysWhatWasLeftOut) {
               HasSubstr("; the last row, 'Total', counts as data"));
   EXPECT_THAT(read_table("1 2\n3 4\n# total 6\n", at_column(1)).reading, Not(HasSubstr("last row")));
   EXPECT_THAT(read_table("w\n1 5\n2 6\n", {{"w"}}, "t.txt").reading, HasSubstr("column 0 counts as row names"));
-  EXPECT_THAT(read_table("w\n2020-01-01 10:00:00 5\n2020-01-02 11:00:00 6\n", {{"w"}}, "t.txt").reading,
-              HasSubstr("columns 0 to 1 count as row names"));
+  const char* stamped = "                     v  w\n2020-01-01 10:00:00  1  5\n2020-01-02 11:00:00  2  6\n";
+  EXPECT_THAT(read_table(stamped, {{"w"}}, "t.txt").reading, HasSubstr("columns 0 to 1 count as row names"));
   EXPECT_THAT(read_table("0,1\n7,8\n", at_column(1)).reading, HasSubstr("though pandas names columns so"));
   EXPECT_EQ(read_table(repeated("12345\r\n", 400'000), {}).reading,
             "400000 rows of column 0; no header; one column; skipped no line");
